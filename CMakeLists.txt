@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.24...4.1)
+project(ampnn VERSION ${SKBUILD_PROJECT_VERSION} LANGUAGES CXX)
+
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+endif()
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
+
+add_subdirectory(cpp)
+add_subdirectory(sherpa)
+add_subdirectory(rivet)
+install(DIRECTORY models/ DESTINATION models)

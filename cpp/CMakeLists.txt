@@ -1,0 +1,77 @@
+# The core library, the modules that it loads at run time, and its BLHA and Python adapters.
+
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(nlohmann_json REQUIRED)
+
+add_library(ampnn SHARED
+  core/envelope.cpp
+  core/kinematics.cpp
+  core/modules.cpp
+  core/normalisation.cpp
+  core/process.cpp
+  core/provider.cpp
+  core/text.cpp
+  exact/collier.cpp
+  exact/currents.cpp
+  exact/diphoton.cpp
+  exact/integrals.cpp
+  exact/loops.cpp
+  exact/numerator.cpp
+  exact/provider.cpp
+  exact/series.cpp
+  sampling/cuts.cpp
+  sampling/phase_space.cpp
+  surrogate/engine.cpp
+  surrogate/features.cpp
+  surrogate/model_file.cpp
+  surrogate/surrogate.cpp)
+target_include_directories(ampnn PUBLIC include .)
+target_compile_features(ampnn PUBLIC cxx_std_20)
+target_compile_definitions(ampnn PUBLIC AMPNN_VERSION="${PROJECT_VERSION}")
+target_compile_options(ampnn PRIVATE -fno-semantic-interposition -fno-math-errno -fcx-limited-range)
+target_link_libraries(ampnn PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+install(TARGETS ampnn DESTINATION lib)
+install(DIRECTORY include/ DESTINATION include)
+
+# Eigen fixes its instruction set at compile time, so each set gets a module with hidden symbols.
+function(add_kernel instruction_set)
+  set(target ampnn_kernel_${instruction_set})
+  add_library(${target} MODULE kernels/dense.cpp)
+  target_include_directories(${target} PRIVATE .)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  target_compile_options(${target} PRIVATE -ffp-contract=fast ${ARGN})
+  target_link_libraries(${target} PRIVATE Eigen3::Eigen)
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  install(TARGETS ${target} DESTINATION lib)
+endfunction()
+add_kernel(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  add_kernel(avx2 -mavx2 -mfma)
+  add_kernel(avx512 -mavx512f -mavx512dq -mfma)
+endif()
+
+find_library(COLLIER_LIBRARY collier)
+find_path(COLLIER_MODULES collier.mod)
+if(COLLIER_LIBRARY AND COLLIER_MODULES AND CMAKE_Fortran_COMPILER)
+  add_library(ampnn_collier MODULE exact/collier.f90)
+  target_include_directories(ampnn_collier PRIVATE ${COLLIER_MODULES})
+  target_link_libraries(ampnn_collier PRIVATE ${COLLIER_LIBRARY})
+  install(TARGETS ampnn_collier DESTINATION lib)
+else()
+  message(STATUS "COLLIER or a Fortran compiler was not found: no exact amplitude")
+endif()
+
+# The BLHA library exports these objects. The Sherpa plugin holds a private copy of them.
+add_library(ampnn_blha OBJECT blha/contract.cpp blha/olp.cpp blha/settings.cpp blha/subprocess.cpp)
+target_link_libraries(ampnn_blha PUBLIC ampnn)
+add_library(ampnn_olp SHARED)
+target_link_libraries(ampnn_olp PRIVATE ampnn_blha)
+target_link_options(ampnn_olp PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/blha/exports.map")
+install(TARGETS ampnn_olp DESTINATION lib)
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+pybind11_add_module(_core NO_EXTRAS python/module.cpp)
+target_link_libraries(_core PRIVATE ampnn)
+set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+install(TARGETS _core DESTINATION .)

@@ -1,0 +1,256 @@
+#include "ampnn/olp.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <cstdio>
+#include <format>
+#include <fstream>
+#include <limits>
+
+#include "blha/contract.hpp"
+#include "core/text.hpp"
+
+namespace {
+
+using ampnn::Error;
+using ampnn::blha::Contract;
+using ampnn::blha::Subprocess;
+
+constexpr std::uintmax_t kMaxOrderBytes = 1U << 20U;
+// A generator that ignores a failure repeats it at every point.
+constexpr int kMaxPrintedErrors = 20;
+
+decltype(Contract::subprocesses) subprocesses;
+ampnn::Parameters parameters;
+std::array<double, 7> quark_masses{};  // by PDG code, as the caller has set them
+std::atomic<int> errors_to_print = kMaxPrintedErrors;
+thread_local std::array<char, 1024> last_error{};
+
+// The C boundary: returns what `action` returns, or 0 if it throws.
+template <typename Action>
+int guarded(const Action& action) noexcept {
+  try {
+    return action();
+  } catch (const std::exception& error) {
+    std::snprintf(last_error.data(), last_error.size(), "%s", error.what());
+  }
+  if (errors_to_print > 0 && errors_to_print-- > 0) {
+    std::fprintf(stderr, "ampnn: %s\n", last_error.data());
+  }
+  return 0;
+}
+
+template <typename Value>
+Value* non_null(Value* pointer) {
+  if (pointer == nullptr) throw Error("an argument is a null pointer");
+  return pointer;
+}
+
+void set_status(int* status, int value) {
+  if (status != nullptr) *status = value;
+}
+
+const Subprocess& find(int label) {
+  const auto found = subprocesses.find(label);
+  if (found == subprocesses.end()) {
+    throw Error(subprocesses.empty() ? "OLP_Start has not succeeded"
+                                     : std::format("no process has the label {}", label));
+  }
+  return *found->second;
+}
+
+// BLHA's five numbers a leg, without the masses.
+class Legs {
+ public:
+  Legs(const Subprocess& subprocess, const double* p) : size_(subprocess.provider().process().legs()) {
+    non_null(p);
+    for (std::size_t i = 0; i < size_; ++i, p += 5) momenta_[i] = {p[0], p[1], p[2], p[3]};
+  }
+  ampnn::Momenta momenta() const { return {momenta_.data(), size_}; }
+
+ private:
+  std::size_t size_;
+  std::array<ampnn::Momentum, ampnn::kMaxLegs> momenta_;
+};
+
+void write_file(const std::string& path, const std::string& text) {
+  if (!(std::ofstream(path) << text << std::flush)) {
+    throw Error(std::format("cannot write '{}'", path));
+  }
+}
+
+// Reads an order, writes the answer to `answer_file` or where the order asks, and throws if any
+// line was refused.
+Contract sign(const char* path, const char* answer_file) {
+  Contract contract(ampnn::read_file(non_null(path), "order file", kMaxOrderBytes));
+  if (answer_file != nullptr) contract.answer_file = answer_file;
+  if (!contract.answer_file.empty()) write_file(contract.answer_file, contract.signed_text);
+  if (!contract.first_error.empty()) {
+    throw Error(std::format("order file '{}': {}", path, contract.first_error));
+  }
+  return contract;
+}
+
+// A refused mass also fails every later evaluation, in case the caller ignores the status.
+void check_quark_masses(const Subprocess& subprocess) {
+  const ampnn::Description& served = subprocess.provider().description();
+  for (int code = 1; code <= served.light_flavours; ++code) {
+    if (quark_masses.at(code) != 0) {
+      throw Error(std::format("quark {} has a mass of {} GeV, but '{}' holds for {}", code,
+                              quark_masses.at(code), served.name, served.loop_content()));
+    }
+  }
+}
+
+int set_parameter(const std::string& key, double value, double imaginary) {
+  if (key == "alphas" || key == "alpha_s" || key == "alpha") {
+    if (!std::isfinite(value) || value <= 0 || imaginary != 0) {
+      throw Error(std::format("{} must be a positive real number, not {}", key, value));
+    }
+    (key == "alpha" ? parameters.alpha : parameters.alpha_s) = value;
+    return 1;
+  }
+  for (std::size_t code = 1; code < quark_masses.size(); ++code) {
+    if (key != std::format("mass({})", code)) continue;
+    quark_masses[code] = value;
+    for (const auto& entry : subprocesses) check_quark_masses(*entry.second);
+  }
+  return 2;
+}
+
+// Returns the relative accuracy.
+double evaluate(const int* label, const double* momenta, const double* mu, const double* alpha_s,
+                double* result) {
+  double accuracy = 1;
+  guarded([&] {
+    constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+    *non_null(result) = kNaN;
+    const Subprocess& subprocess = find(*non_null(label));
+    const auto [slot, size] = subprocess.layout();
+    std::fill_n(result, size, 0.0);
+    result[slot] = kNaN;
+    check_quark_masses(subprocess);
+    const Legs legs(subprocess, momenta);
+    const ampnn::Result answer = subprocess.evaluate(
+        {legs.momenta(), {*non_null(mu), *non_null(alpha_s), parameters.alpha}});
+    result[slot] = answer.value;
+    if (answer.in_domain) accuracy = answer.error / answer.value;
+    return 1;
+  });
+  return accuracy;
+}
+
+}  // namespace
+
+void OLP_Start(const char* contract, int* status) {
+  subprocesses.clear();
+  set_status(status, guarded([&] {
+               auto started = sign(contract, nullptr).subprocesses;
+               for (const auto& entry : started) check_quark_masses(*entry.second);
+               subprocesses = std::move(started);
+               return 1;
+             }));
+}
+
+void OLP_Order(const char* order, const char* contract, int* status) {
+  set_status(status, guarded([&] {
+               sign(order, non_null(contract));
+               return 1;
+             }));
+}
+
+void OLP_Info(char name[15], char version[15], char message[255]) {
+  guarded([&] {
+    std::snprintf(non_null(name), 15, "ampnn");
+    std::snprintf(non_null(version), 15, AMPNN_VERSION);
+    std::snprintf(non_null(message), 255,
+                  "Neural surrogates for one-loop amplitudes, after arXiv:2106.09474. "
+                  "Exact values use COLLIER, arXiv:1604.06792.");
+    return 1;
+  });
+}
+
+void OLP_SetParameter(const char* key, const double* re, const double* im, int* status) {
+  set_status(status, guarded([&] {
+               return set_parameter(ampnn::lower(ampnn::trim(non_null(key))), *non_null(re),
+                                    im == nullptr ? 0 : *im);
+             }));
+}
+
+void OLP_PrintParameter(const char* file) {
+  guarded([&] {
+    std::string text = std::format("alphas {}\nalpha {}\n", parameters.alpha_s, parameters.alpha);
+    for (const auto& [label, subprocess] : subprocesses) {
+      text += std::format("# {}: {}\n", label, subprocess->summary());
+    }
+    write_file(non_null(file), text);
+    return 1;
+  });
+}
+
+void OLP_EvalSubProcess2(const int* label, const double* momenta, const double* mu, double* result,
+                         double* accuracy) {
+  const double relative = evaluate(label, momenta, mu, &parameters.alpha_s, result);
+  if (accuracy != nullptr) *accuracy = relative;
+}
+
+void OLP_EvalSubProcess(int label, const double* momenta, double mu, const double* alpha_s,
+                        double* result) {
+  evaluate(&label, momenta, &mu, alpha_s, result);
+}
+
+const char* ampnn_last_error() { return last_error.data(); }
+
+void ampnn_silence_errors() { errors_to_print = 0; }
+
+int ampnn_add_process(const char* order) {
+  return guarded([&] {
+    const Contract contract(non_null(order));
+    if (!contract.first_cause.empty()) throw Error(contract.first_cause);
+    const auto& subprocess = contract.subprocesses.begin()->second;
+    check_quark_masses(*subprocess);
+    const int label = subprocesses.empty() ? 1 : std::max(subprocesses.rbegin()->first, 0) + 1;
+    subprocesses.emplace(label, subprocess);
+    return label;
+  });
+}
+
+int ampnn_model_serves(const char* model, const char* process) {
+  return guarded([&] {
+    const ampnn::Process wanted(non_null(process));
+    return ampnn::load_surrogate(non_null(model))->process().is_equivalent(wanted) ? 1 : -1;
+  });
+}
+
+int ampnn_describe(int label, ampnn_process_info* info) {
+  return guarded([&] {
+    const Subprocess& subprocess = find(label);
+    const ampnn::Provider& provider = subprocess.provider();
+    *non_null(info) = {.summary = subprocess.summary().c_str(),
+                       .identity = provider.description().identity.c_str(),
+                       .alpha_s_power = provider.process().alpha_s_power(),
+                       .alpha_power = provider.process().alpha_power(),
+                       .outside_domain = subprocess.outside_domain(),
+                       .unanswered = subprocess.unanswered()};
+    return 1;
+  });
+}
+
+int ampnn_exact_ratio(int label, const double* momenta, double* ratio) {
+  return guarded([&] {
+    const Subprocess& subprocess = find(label);
+    *non_null(ratio) = subprocess.exact_ratio({Legs(subprocess, momenta).momenta(), parameters});
+    return 1;
+  });
+}
+
+int ampnn_colour_order(int label, const double* momenta, double random, int* legs) {
+  return guarded([&] {
+    const Subprocess& subprocess = find(label);
+    const auto order = subprocess.envelope().draw_order(Legs(subprocess, momenta).momenta(), random);
+    std::ranges::transform(order, non_null(legs), [](std::size_t leg) { return static_cast<int>(leg); });
+    return static_cast<int>(order.size());
+  });
+}

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "ampnn/provider.hpp"
+#include "core/envelope.hpp"
+#include "core/normalisation.hpp"
+
+namespace ampnn::blha {
+
+// Where a caller expects a loop-induced value, and how long its result array is.
+struct Layout {
+  std::size_t slot = 0;
+  std::size_t size = 4;
+};
+constexpr Layout kNJetLayout{4, 11};
+
+// One labelled process of a contract.
+class Subprocess {
+ public:
+  // `model` is a shipped name, a path, "exact" or "envelope"; or empty for the shipped model.
+  Subprocess(const Process& process, const std::string& model, Normalisation normalisation,
+             Layout layout);
+
+  const Provider& provider() const { return *provider_; }
+  const Envelope& envelope() const { return envelope_; }
+  const std::string& summary() const { return summary_; }
+  Layout layout() const { return layout_; }
+  unsigned long long outside_domain() const { return outside_domain_; }
+  unsigned long long unanswered() const { return unanswered_; }
+
+  // In the ordered normalisation. The exact amplitude answers outside the training domain.
+  Result evaluate(const Point& point) const;
+  // NaN where the exact value is unstable.
+  double exact_ratio(const Point& point) const;
+
+ private:
+  const Provider& exact() const;
+
+  std::shared_ptr<Provider> provider_;
+  Envelope envelope_;
+  double factor_;
+  Layout layout_;
+  std::string summary_;
+  bool has_fallback_;
+  // Made on first use, which most runs never reach.
+  mutable std::once_flag exact_once_;
+  mutable std::shared_ptr<Provider> exact_;
+  mutable std::atomic<unsigned long long> outside_domain_ = 0, unanswered_ = 0;
+};
+
+}  // namespace ampnn::blha

@@ -1,0 +1,72 @@
+#include "core/envelope.hpp"
+
+#include <algorithm>
+
+#include "ampnn/provider.hpp"
+#include "core/kinematics.hpp"
+
+namespace ampnn {
+namespace {
+
+class EnvelopeProvider final : public Provider {
+ public:
+  explicit EnvelopeProvider(const Process& process)
+      : Provider(process, {.name = "envelope",
+                           .identity = "envelope-" AMPNN_VERSION,
+                           .light_flavours = 0,
+                           .engine = "none"}),
+        envelope_(process) {}
+
+ private:
+  void compute(std::span<const Point> points, std::span<Result> results) const override {
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      results[i] = {.value = envelope_(points[i].momenta)};
+    }
+  }
+
+  Envelope envelope_;
+};
+
+}  // namespace
+
+Envelope::Envelope(const Process& process)
+    : s_power_(process.mass_dimension() / 2 + static_cast<int>(process.find(kGluon).size())) {
+  Order order = process.find(kGluon);
+  for (bool more = true; more; more = std::next_permutation(order.begin() + 1, order.end())) {
+    if (order[1] <= order.back()) orders_.push_back(order);
+  }
+}
+
+double Envelope::term(const Order& order, Momenta momenta) {
+  double product = 1;
+  std::size_t previous = order.back();
+  for (const std::size_t leg : order) {
+    product *= 2 * dot(momenta[previous], momenta[leg]);
+    previous = leg;
+  }
+  return 1 / product;
+}
+
+double Envelope::operator()(Momenta momenta) const {
+  double sum = 0;
+  for (const Order& order : orders_) sum += term(order, momenta);
+  return sum * integer_power(partonic_s(momenta), s_power_);
+}
+
+std::vector<std::size_t> Envelope::draw_order(Momenta momenta, double random) const {
+  const bool reverse = random >= 0.5;
+  double rest = (2 * random - (reverse ? 1 : 0)) * (*this)(momenta) /
+                integer_power(partonic_s(momenta), s_power_);
+  auto chosen = orders_.begin();
+  for (; chosen + 1 != orders_.end(); ++chosen) {
+    rest -= term(*chosen, momenta);
+    if (rest < 0) break;
+  }
+  return reverse ? Order(chosen->rbegin(), chosen->rend()) : *chosen;
+}
+
+std::shared_ptr<Provider> envelope_provider(const Process& process) {
+  return std::make_shared<EnvelopeProvider>(process);
+}
+
+}  // namespace ampnn

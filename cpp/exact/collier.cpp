@@ -1,0 +1,41 @@
+#include "exact/collier.hpp"
+
+#include "core/modules.hpp"
+
+namespace ampnn::exact::collier {
+namespace {
+
+template <typename Symbol>
+Symbol* find(const char* name) {
+  return reinterpret_cast<Symbol*>(module_symbol("collier", name));
+}
+
+// The routines of collier.f90.
+struct Library {
+  Library() {
+    // COLLIER has no setter for its output unit, so the variable is found by gfortran's name.
+    find<void(int, int, int*)>("ampnn_collier_initialise")(
+        /*max_points=*/5, /*caches=*/3, find<int>("__collier_global_MOD_stdout_cll"));
+  }
+
+  using Integral = void(const double*, std::complex<double>*);
+  void (*begin_point)(int) = find<void(int)>("ampnn_collier_begin_point");
+  Integral* box = find<Integral>("ampnn_collier_box");
+  Integral* pentagon = find<Integral>("ampnn_collier_pentagon");
+};
+
+const Library& library() {
+  static const Library instance;
+  return instance;
+}
+
+}  // namespace
+
+void begin_point(std::size_t legs) { library().begin_point(static_cast<int>(legs) - 3); }
+
+void integrate(std::span<const double> invariants, Coefficients& coefficients) {
+  (invariants.size() == 6 ? library().box : library().pentagon)(invariants.data(),
+                                                               coefficients.data());
+}
+
+}  // namespace ampnn::exact::collier

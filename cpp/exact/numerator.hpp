@@ -1,0 +1,24 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <span>
+#include <vector>
+
+#include "exact/currents.hpp"
+#include "exact/integrals.hpp"
+
+namespace ampnn::exact {
+
+// Contracts the numerator tr[q J1 (q + K1) J2 ... (q - KN) JN] of a loop with its tensor integral.
+class Numerator {
+ public:
+  // Sets `amplitudes[state]` for every polarisation state. A box includes its rational term.
+  void contract(std::span<const LegSet> vertices, std::span<const Current* const> currents,
+                const Integrals& integrals, const Series& integral, Eigen::VectorXcd& amplitudes);
+
+ private:
+  std::vector<Eigen::Matrix2cd> product_, next_product_;
+  std::vector<std::size_t> states_, next_states_;
+};
+
+}  // namespace ampnn::exact

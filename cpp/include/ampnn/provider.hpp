@@ -1,0 +1,96 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "ampnn/error.hpp"
+#include "ampnn/momentum.hpp"
+#include "ampnn/process.hpp"
+
+namespace ampnn {
+
+struct Parameters {
+  double mu = 91.188;  // renormalisation scale in GeV
+  double alpha_s = 0.118;
+  double alpha = 1 / 137.035999084;
+};
+
+struct Point {
+  Momenta momenta;
+  Parameters parameters;
+};
+
+struct Result {
+  // |M|^2 averaged over initial spins and colours, with the symmetry factor and all couplings.
+  double value = 0;
+  double error = 0;  // one absolute sigma
+  double single_pole = 0;
+  double double_pole = 0;
+  // False outside a surrogate's training domain, and where an exact value is unstable.
+  bool in_domain = true;
+};
+
+// What a provider's values hold for, and where they come from.
+struct Description {
+  std::string name;
+  std::string identity;  // changes whenever the values do
+  int light_flavours = 0;  // massless quarks in the loop; heavier ones are left out
+  std::string engine;
+
+  std::string loop_content() const;
+};
+
+// A source of matrix elements for one process. Evaluation is safe from several threads.
+class Provider {
+ public:
+  virtual ~Provider() = default;
+  Provider(const Provider&) = delete;
+  Provider& operator=(const Provider&) = delete;
+
+  const Process& process() const { return process_; }
+  const Description& description() const { return description_; }
+
+  // Fills one result per point. Throws InvalidPoint before computing anything.
+  void evaluate(std::span<const Point> points, std::span<Result> results) const;
+  Result evaluate(const Point& point) const;
+
+ protected:
+  Provider(Process process, Description description)
+      : process_(std::move(process)), description_(std::move(description)) {}
+
+ private:
+  // The points are valid, and the results are for alpha = alpha_s = 1.
+  virtual void compute(std::span<const Point> points, std::span<Result> results) const = 0;
+
+  Process process_;
+  Description description_;
+};
+
+class InvalidPoint : public Error {
+ public:
+  InvalidPoint(std::size_t index, const std::string& cause) : Error(cause), index_(index) {}
+  std::size_t index() const { return index_; }
+
+ private:
+  std::size_t index_;
+};
+
+// A surrogate, by shipped name or path. Its legs follow `process`, if one is given.
+std::shared_ptr<Provider> load_surrogate(const std::string& name_or_path,
+                                         const std::optional<Process>& process = std::nullopt);
+
+// The name of the shipped model for a process.
+std::string shipped_model(const Process& process);
+
+// The built-in amplitude for g g -> a a + 0, 1 or 2 gluons.
+std::shared_ptr<Provider> exact_provider(const Process& process);
+bool has_exact_provider(const Process& process);
+constexpr int kExactLightFlavours = 5;
+
+// The soft and collinear poles alone, in an arbitrary normalisation. It guides sampling.
+std::shared_ptr<Provider> envelope_provider(const Process& process);
+
+}  // namespace ampnn

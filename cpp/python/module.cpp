@@ -1,0 +1,204 @@
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <format>
+
+#include "ampnn/provider.hpp"
+#include "core/kinematics.hpp"
+#include "core/text.hpp"
+#include "sampling/phase_space.hpp"
+#include "surrogate/surrogate.hpp"
+
+namespace py = pybind11;
+
+namespace ampnn {
+namespace {
+
+using Array = py::array_t<double, py::array::c_style | py::array::forcecast>;
+
+// A view of a (points, legs, 4) array.
+class MomentumArray {
+ public:
+  MomentumArray(const Array& array, const Process& process)
+      : data_(reinterpret_cast<const Momentum*>(array.data())), legs_(process.legs()) {
+    if (array.ndim() != 3 || static_cast<std::size_t>(array.shape(1)) != legs_ ||
+        array.shape(2) != 4) {
+      throw Error(std::format("momenta for {} must have the shape (points, {}, 4)", process.str(),
+                              legs_));
+    }
+    size_ = array.shape(0);
+  }
+
+  std::size_t size() const { return size_; }
+  Momenta operator[](std::size_t point) const { return {data_ + point * legs_, legs_}; }
+
+ private:
+  const Momentum* data_;
+  std::size_t legs_, size_;
+};
+
+[[noreturn]] void fail_at(std::size_t point, const Error& error) {
+  throw Error(std::format("point {}: {}", point, error.what()));
+}
+
+// Each parameter has one value, or one for every point.
+py::tuple evaluate(const Provider& provider, const Array& array, const Array& mu,
+                   const Array& alpha_s, const Array& alpha) {
+  const MomentumArray momenta(array, provider.process());
+  const auto size = static_cast<py::ssize_t>(momenta.size());
+  for (const Array* values : {&mu, &alpha_s, &alpha}) {
+    if (values->size() != 1 && values->size() != size) throw Error("a parameter has the wrong size");
+  }
+  const auto column = [](const Array& values) {
+    return [data = values.data(), step = values.size() == 1 ? 0U : 1U](std::size_t i) {
+      return data[i * step];
+    };
+  };
+  const std::array parameter = {column(mu), column(alpha_s), column(alpha)};
+  Array value(size);
+  Array error(size);
+  py::array_t<bool> in_domain(size);
+  double* values = value.mutable_data();
+  double* errors = error.mutable_data();
+  bool* flags = in_domain.mutable_data();
+
+  // Other threads run meanwhile. Ctrl-C is seen between slices, which keeps long jobs stoppable.
+  constexpr std::size_t kChunk = 48;
+  constexpr std::chrono::milliseconds kSlice(100);
+  std::array<Point, kChunk> points;
+  std::array<Result, kChunk> results;
+  for (std::size_t first = 0; first < momenta.size();) {
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    const py::gil_scoped_release unlocked;
+    const auto deadline = std::chrono::steady_clock::now() + kSlice;
+    for (; first < momenta.size() && std::chrono::steady_clock::now() < deadline; first += kChunk) {
+      const std::size_t count = std::min(kChunk, momenta.size() - first);
+      for (std::size_t i = 0, at = first; i < count; ++i, ++at) {
+        points[i] = {momenta[at], {parameter[0](at), parameter[1](at), parameter[2](at)}};
+      }
+      try {
+        provider.evaluate({points.data(), count}, {results.data(), count});
+      } catch (const InvalidPoint& invalid) {
+        fail_at(first + invalid.index(), invalid);
+      }
+      for (std::size_t i = 0; i < count; ++i) {
+        values[first + i] = results[i].value;
+        errors[first + i] = results[i].error;
+        flags[first + i] = results[i].in_domain;
+      }
+    }
+  }
+  return py::make_tuple(value, error, in_domain);
+}
+
+void check_points(const Process& process, const Array& array) {
+  const MomentumArray momenta(array, process);
+  for (std::size_t i = 0; i < momenta.size(); ++i) {
+    try {
+      check_momenta(momenta[i]);
+    } catch (const Error& error) {
+      fail_at(i, error);
+    }
+  }
+}
+
+py::tuple compute_features(const Process& process, const Array& array) {
+  check_points(process, array);
+  const MomentumArray momenta(array, process);
+  const Features features(process);
+  Array result({momenta.size(), features.size()});
+  for (std::size_t i = 0; i < momenta.size(); ++i) features.compute(momenta[i], result.mutable_data(i));
+  return py::make_tuple(result, features.inputs());
+}
+
+py::array_t<bool> accept(const Cuts& cuts, const Process& process, const Array& array) {
+  const MomentumArray momenta(array, process);
+  py::array_t<bool> result(static_cast<py::ssize_t>(momenta.size()));
+  for (std::size_t i = 0; i < momenta.size(); ++i) result.mutable_at(i) = cuts.accept(process, momenta[i]);
+  return result;
+}
+
+py::tuple generate(const PhaseSpace& space, const Array& random) {
+  if (random.ndim() != 2 || static_cast<std::size_t>(random.shape(1)) != space.dimensions()) {
+    throw Error("the random numbers must have the shape (points, dimensions)");
+  }
+  const std::size_t size = random.shape(0);
+  const std::size_t legs = space.process().legs();
+  Array momenta({size, legs, std::size_t{4}});
+  Array weights(random.shape(0));
+  for (std::size_t i = 0; i < size; ++i) {
+    weights.mutable_at(i) =
+        space.generate({random.data(i), space.dimensions()},
+                       {reinterpret_cast<Momentum*>(momenta.mutable_data(i)), legs});
+  }
+  return py::make_tuple(momenta, weights);
+}
+
+void bind_providers(py::module_& module) {
+  py::class_<Process>(module, "Process")
+      .def(py::init<std::string_view>())
+      .def_property_readonly("codes", &Process::codes)
+      .def_property_readonly("legs", &Process::legs)
+      .def_property_readonly("alpha_s_power", &Process::alpha_s_power)
+      .def_property_readonly("alpha_power", &Process::alpha_power)
+      .def("is_equivalent", &Process::is_equivalent)
+      .def("__str__", &Process::str);
+  py::class_<Description>(module, "Description")
+      .def_readonly("name", &Description::name)
+      .def_readonly("identity", &Description::identity)
+      .def_readonly("light_flavours", &Description::light_flavours)
+      .def_readonly("engine", &Description::engine)
+      .def_property_readonly("loop_content", &Description::loop_content);
+  py::classh<Provider>(module, "Provider")
+      .def_property_readonly("process", &Provider::process)
+      .def_property_readonly("description", &Provider::description)
+      .def("evaluate", &evaluate);
+  py::classh<Surrogate, Provider>(module, "Surrogate")
+      .def(py::init(&Surrogate::load))
+      .def_property_readonly("metadata", [](const Surrogate& s) { return s.model().metadata; });
+  module.def("exact", &exact_provider);
+  module.def("envelope", &envelope_provider);
+  module.def("has_exact", &has_exact_provider);
+  module.def("shipped_model", &shipped_model);
+  module.def("instruction_sets", &instruction_sets);
+  module.def("features", &compute_features);
+  module.def("check_momenta", &check_points);
+
+  constexpr Parameters kDefaults;
+  module.attr("DEFAULT_MU") = kDefaults.mu;
+  module.attr("DEFAULT_ALPHA_S") = kDefaults.alpha_s;
+  module.attr("DEFAULT_ALPHA") = kDefaults.alpha;
+  module.attr("EXACT_LIGHT_FLAVOURS") = kExactLightFlavours;
+}
+
+void bind_sampling(py::module_& module) {
+  py::class_<Cuts>(module, "Cuts")
+      .def(py::init<double, double, double, double, double, double, double, double, double, double>(),
+           py::kw_only(), py::arg("leading_photon_pt"), py::arg("photon_pt"), py::arg("photon_eta"),
+           py::arg("diphoton_mass"), py::arg("isolation_radius"), py::arg("isolation_epsilon"),
+           py::arg("jet_pt"), py::arg("jet_eta"), py::arg("jet_radius"), py::arg("separation"))
+      .def("accept", &accept);
+  py::enum_<Mapping>(module, "Mapping")
+      .value("FLAT", Mapping::kFlat)
+      .value("COLLIDER", Mapping::kCollider);
+  py::class_<PhaseSpace>(module, "PhaseSpace")
+      .def(py::init<Process, double, Cuts, Mapping>())
+      .def_property_readonly("dimensions", &PhaseSpace::dimensions)
+      .def("generate", &generate);
+}
+
+}  // namespace
+}  // namespace ampnn
+
+PYBIND11_MODULE(_core, module) {
+  py::register_exception<ampnn::Error>(module, "AmpnnError", PyExc_ValueError);
+  ampnn::bind_providers(module);
+  ampnn::bind_sampling(module);
+  module.def("checksum", &ampnn::checksum);
+  module.attr("MODEL_FORMAT_VERSION") = ampnn::kModelFormatVersion;
+  module.attr("VERSION") = AMPNN_VERSION;
+}

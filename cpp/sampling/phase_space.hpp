@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ampnn/momentum.hpp"
+#include "ampnn/process.hpp"
+#include "sampling/cuts.hpp"
+
+namespace ampnn {
+
+// A flat point in the rest frame (RAMBO), from four random numbers for each outgoing leg. Returns
+// the volume of phase space, with all factors of 2 pi.
+double flat_point(double energy, std::span<const double> random, std::span<Momentum> momenta);
+
+enum class Mapping : std::uint8_t {
+  kFlat,      // x1 x2 and the rapidity, in the first two numbers, then RAMBO
+  kCollider,  // the cut variables pT, rapidity and azimuth; x1 and x2 follow from them
+};
+
+// Maps the unit hypercube to the hadronic phase space inside the cuts.
+class PhaseSpace {
+ public:
+  PhaseSpace(Process process, double collider_energy, Cuts cuts, Mapping mapping);
+
+  const Process& process() const { return process_; }
+  std::size_t dimensions() const;
+
+  // Fills laboratory momenta. Returns the weight w for which the cross section in pb is the mean
+  // of w x1 f(x1) x2 f(x2) |M|^2. It is zero outside the cuts.
+  double generate(std::span<const double> random, std::span<Momentum> momenta) const;
+
+ private:
+  // Both return dx1/x1 dx2/x2 dPhi per unit volume of the hypercube.
+  double generate_flat(std::span<const double> random, std::span<Momentum> momenta) const;
+  double generate_collider(std::span<const double> random, std::span<Momentum> momenta) const;
+
+  double min_pt(std::size_t leg) const;
+
+  Process process_;
+  double energy_;
+  Cuts cuts_;
+  Mapping mapping_;
+  std::vector<std::size_t> outgoing_;  // gluons first; the last one takes the recoil
+};
+
+}  // namespace ampnn

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "surrogate/model_file.hpp"
+
+namespace ampnn {
+
+// Runs the networks of an ensemble. Safe to call from several threads.
+class Engine {
+ public:
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine() = default;
+
+  virtual std::string name() const = 0;
+  // inputs[point][input] -> outputs[point][replica]
+  virtual void forward(const float* inputs, std::size_t points, float* outputs) const = 0;
+};
+
+// The instruction sets that both this build and this processor have, the fastest first.
+std::vector<std::string> instruction_sets();
+
+// On the fastest instruction set, or on the one that AMPNN_INSTRUCTION_SET names.
+std::unique_ptr<Engine> eigen_engine(const std::vector<DenseLayer>& layers);
+
+}  // namespace ampnn

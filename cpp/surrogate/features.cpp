@@ -1,0 +1,74 @@
+#include "surrogate/features.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/kinematics.hpp"
+
+namespace ampnn {
+
+// A set of legs and its complement have the same invariant, so only one of the two is listed.
+Features::Features(const Process& process)
+    : codes_(process.codes()), outgoing_(process.sorted_outgoing()) {
+  const std::size_t legs = process.legs();
+  const auto is_listed = [&](std::size_t size, std::size_t first) {
+    return 2 * size < legs || (2 * size == legs && first == 0);
+  };
+  for (std::size_t i = 0; i < legs; ++i) {
+    for (std::size_t j = i + 1; j < legs; ++j) {
+      if (j >= kIncoming && is_listed(2, i)) pairs_.push_back({i, j});
+      for (std::size_t k = j + 1; k < legs && is_listed(3, i); ++k) triples_.push_back({i, j, k});
+    }
+  }
+}
+
+std::size_t Features::size() const {
+  const std::size_t n = outgoing_.size();
+  return inputs() + (n == 2 ? 0 : n * (n + 1) / 2);
+}
+
+// Identical outgoing legs by falling pT; then the beams, the one nearer the first of those first.
+Features::Order Features::canonical_order(Momenta momenta) const {
+  std::array<std::pair<int, double>, kMaxLegs> rank{};
+  Order order{0, 1};
+  for (std::size_t i = 0; i < outgoing_.size(); ++i) {
+    const std::size_t leg = outgoing_[i];
+    rank[leg] = {codes_[leg], dot(momenta[0], momenta[leg]) * dot(momenta[1], momenta[leg])};
+    std::size_t slot = kIncoming + i;
+    for (; slot > kIncoming && rank[order[slot - 1]] < rank[leg]; --slot) {
+      order[slot] = order[slot - 1];
+    }
+    order[slot] = leg;
+  }
+  const Momentum& first = momenta[order[kIncoming]];
+  if (codes_[0] == codes_[1] && dot(momenta[1], first) < dot(momenta[0], first)) {
+    std::swap(order[0], order[1]);
+  }
+  return order;
+}
+
+void Features::compute(Momenta momenta, double* features) const {
+  const Order order = canonical_order(momenta);
+  const double scale = 2 / partonic_s(momenta);
+  std::array<std::array<double, kMaxLegs>, kMaxLegs> ratio;  // s_ij / s, negative for t-channels
+  std::array<std::array<double, kMaxLegs>, kMaxLegs> logarithm;
+  ratio[0][1] = 1;
+  for (const auto [i, j] : pairs_) {
+    const double size = scale * dot(momenta[order[i]], momenta[order[j]]);
+    ratio[i][j] = i < kIncoming ? -size : size;
+    *features++ = logarithm[i][j] = std::log(size);
+  }
+  // With massless beams, no three-particle invariant changes sign inside the physical region.
+  for (const auto [i, j, k] : triples_) {
+    *features++ = std::log(std::abs(ratio[i][j] + ratio[i][k] + ratio[j][k]));
+  }
+  if (outgoing_.size() == 2) return;  // the scattering angle says it all
+  const auto log_pt2 = [&](std::size_t i) { return logarithm[0][i] + logarithm[1][i]; };
+  for (std::size_t i = kIncoming; i < momenta.size(); ++i) *features++ = log_pt2(i);
+  for (const auto [i, j] : pairs_) {
+    if (i >= kIncoming) *features++ = logarithm[i][j] - (log_pt2(i) + log_pt2(j)) / 2;
+  }
+}
+
+}  // namespace ampnn

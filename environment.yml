@@ -1,0 +1,23 @@
+# Programs and libraries. The Python packages are listed in pyproject.toml.
+name: ampnn
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - sherpa=2.2.16
+  - rivet=4.1
+  - lhapdf
+  - collier
+  - eigen
+  - nlohmann_json
+  - cxx-compiler
+  - c-compiler
+  - fortran-compiler
+  - cmake
+  - ninja
+  - clang-tools=22
+  - pip:
+      - pybind11
+      - scikit-build-core

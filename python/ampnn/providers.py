@@ -1,0 +1,100 @@
+"""Surrogates and the exact amplitude, behind one call signature."""
+
+import json
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ampnn import _core
+from ampnn._core import AmpnnError
+from ampnn.arrays import Flags, Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """Arrays with one entry a point."""
+
+    value: Floats
+    """|M|^2, averaged over initial spins and colours, with the symmetry factor and couplings."""
+    error: Floats
+    """One absolute sigma."""
+    in_domain: Flags
+    """False outside a model's training domain, and where an exact value is unstable."""
+
+
+class Provider:
+    """A source of matrix elements for one process. Calls are safe from several threads."""
+
+    def __init__(self, core: _core.Provider) -> None:
+        self._core = core
+        self._legs = core.process.legs
+        self.process = str(core.process)
+        self.description = core.description
+
+    def __call__(
+        self,
+        momenta: ArrayLike,
+        mu: ArrayLike = _core.DEFAULT_MU,
+        alpha_s: ArrayLike = _core.DEFAULT_ALPHA_S,
+        alpha: ArrayLike = _core.DEFAULT_ALPHA,
+    ) -> Result:
+        """Evaluate momenta of shape (..., legs, 4), given as (E, px, py, pz) in GeV.
+
+        `mu` (in GeV), `alpha_s` and `alpha` are numbers, or arrays that broadcast to the points.
+        """
+        points = np.asarray(momenta)
+        if points.dtype.kind not in "fiu" or points.shape[-2:] != (self._legs, 4):
+            raise AmpnnError(
+                f"momenta for {self.process} must be real numbers of shape (..., {self._legs}, 4), "
+                f"not {points.dtype} of shape {points.shape}"
+            )
+        shape = points.shape[:-2]
+        value, error, in_domain = self._core.evaluate(
+            points.reshape(-1, self._legs, 4),
+            _per_point("mu", mu, shape),
+            _per_point("alpha_s", alpha_s, shape),
+            _per_point("alpha", alpha, shape),
+        )
+        return Result(value.reshape(shape), error.reshape(shape), in_domain.reshape(shape))
+
+    def __repr__(self) -> str:
+        return f"<ampnn {self.description.name}: {self.process}>"
+
+
+class Model(Provider):
+    """A trained surrogate."""
+
+    def __init__(self, core: _core.Surrogate) -> None:
+        super().__init__(core)
+        self.metadata: dict[str, Any] = json.loads(core.metadata)
+
+
+def _per_point(name: str, values: ArrayLike, shape: tuple[int, ...]) -> ArrayLike:
+    if isinstance(values, float):
+        return values
+    try:
+        return np.broadcast_to(np.asarray(values, dtype=np.float64), shape)
+    except ValueError:
+        raise AmpnnError(f"{name} must be a number, or an array of shape {shape}") from None
+
+
+def load(name_or_path: str | os.PathLike[str], process: str | None = None) -> Model:
+    """Load a shipped model or a model file.
+
+    `process` checks what it was trained for, and sets the order of its outgoing legs.
+    """
+    legs = None if process is None else _core.Process(process)
+    return Model(_core.Surrogate(os.fspath(name_or_path), legs))
+
+
+def exact(process: str) -> Provider:
+    """The exact amplitude of a process such as "g g -> a a g" or "21 21 -> 22 22 21"."""
+    return Provider(_core.exact(_core.Process(process)))
+
+
+def envelope(process: str, momenta: Floats) -> Floats:
+    """The soft and collinear poles that the `precise` method divides out, at unit couplings."""
+    return Provider(_core.envelope(_core.Process(process)))(momenta, alpha_s=1.0, alpha=1.0).value
