@@ -28,6 +28,7 @@ void check_point(const Process& process, const Point& point) {
 }  // namespace
 
 std::string Description::loop_content() const {
+  if (light_flavours == 0) return "none";
   return std::format("{} massless quark flavours, no top quark", light_flavours);
 }
 

@@ -164,6 +164,7 @@ void bind_providers(py::module_& module) {
   module.def("envelope", &envelope_provider);
   module.def("has_exact", &has_exact_provider);
   module.def("shipped_model", &shipped_model);
+  module.def("is_shipped", &is_shipped);
   module.def("instruction_sets", &instruction_sets);
   module.def("features", &compute_features);
   module.def("check_momenta", &check_points);

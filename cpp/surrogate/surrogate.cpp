@@ -13,22 +13,20 @@
 namespace ampnn {
 namespace {
 
-// A shipped name means the shipped model, whatever the working directory holds.
-std::filesystem::path locate(const std::string& name_or_path) {
-  const auto folder = library_folder().parent_path() / "models";
-  const bool is_name = name_or_path.find_first_of("/.") == std::string::npos;
-  if (!is_name) return name_or_path;
-  auto shipped = folder / (name_or_path + ".ampnn");
-  if (std::filesystem::exists(shipped)) return shipped;
-  if (std::filesystem::exists(name_or_path)) return name_or_path;
-  throw Error(std::format("there is no model file or shipped model called '{}'", name_or_path));
+std::filesystem::path shipped_path(const std::string& name) {
+  return library_folder().parent_path() / "models" / (name + ".ampnn");
 }
 
 }  // namespace
 
+bool is_shipped(const std::string& name) {
+  return name.find('/') == std::string::npos && std::filesystem::exists(shipped_path(name));
+}
+
 std::shared_ptr<Surrogate> Surrogate::load(const std::string& name_or_path,
                                            const std::optional<Process>& process) {
-  Model model = read_model(locate(name_or_path));
+  // A shipped name means the shipped model, whatever the working directory holds.
+  Model model = read_model(is_shipped(name_or_path) ? shipped_path(name_or_path).string() : name_or_path);
   const Process served = process.value_or(model.process);
   if (!served.is_equivalent(model.process)) {
     throw Error(std::format("the model '{}' was trained for {}, not for {}", name_or_path,

@@ -1,2 +1,227 @@
-def main():
-    print("")
+"""The `ampnn` command. Each command imports what it needs, which keeps the others quick."""
+
+import json
+import shlex
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ampnn import _core, installation
+from ampnn._core import AmpnnError
+
+app = typer.Typer(
+    help="Neural surrogates for one-loop matrix elements.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+CardPath = Annotated[Path, typer.Argument(metavar="CARD", help="A YAML study card.")]
+DatasetPath = Annotated[Path, typer.Argument(metavar="DATASET", help="A dataset's folder.")]
+NewFolder = Annotated[Path, typer.Option("--output", "-o", help="The folder to create.")]
+Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use; all by default.")]
+Seed = Annotated[int | None, typer.Option(min=0, max=10**9)]
+
+
+def _given(**options: object) -> dict[str, object]:
+    return {key: value for key, value in options.items() if value is not None}
+
+
+@app.command()
+def run(
+    card: CardPath,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The study's folder; runs/CARD by default.")
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Do a whole study: sample, label, train, generate, analyse and report."""
+    from ampnn.card import read_card
+
+    settings = read_card(card)
+    from ampnn.study import run_study
+
+    print(run_study(settings, output or Path("runs", card.stem), jobs))
+
+
+@app.command()
+def sample(
+    output: NewFolder,
+    card: Annotated[Path | None, typer.Argument(help="A YAML study card.")] = None,
+    sherpa_card: Annotated[
+        Path | None, typer.Option(help="Record the points of this Sherpa run card instead.")
+    ] = None,
+    process: Annotated[
+        str | None, typer.Option(help="Which of the Sherpa card's processes, if it has several.")
+    ] = None,
+    points: Annotated[int | None, typer.Option(help="In place of the card's number.")] = None,
+    seed: Seed = None,
+) -> None:
+    """Draw phase-space points into a dataset."""
+    from ampnn.card import Sampling, read_card, validated
+
+    if card is not None and sherpa_card is None and process is None:
+        from ampnn import sampling
+
+        study = read_card(card)
+        settings = validated(Sampling, study.sampling.model_dump() | _given(points=points), "")
+        sampling.sample(study.model_copy(update=_given(sampling=settings, seed=seed)), output)
+    elif card is None and sherpa_card is not None:
+        from ampnn.simulation.recording import record
+
+        settings = validated(Sampling, _given(points=points), "")
+        record(sherpa_card, settings.points, process, 1 if seed is None else seed, output)
+    else:
+        raise AmpnnError("give either a study card, or --sherpa-card and perhaps --process")
+
+
+@app.command()
+def label(dataset: DatasetPath, jobs: Jobs = None) -> None:
+    """Add exact values to a dataset. An interrupted run carries on where it stopped."""
+    from ampnn import labelling
+    from ampnn.dataset import Dataset
+
+    labelling.label(Dataset(dataset), jobs)
+
+
+@app.command("import")
+def import_(
+    source: Annotated[Path, typer.Argument(help="An .npz file with `momenta` and `value`.")],
+    process: Annotated[str, typer.Option(help='The legs in order, as in "21 21 -> 22 22 21".')],
+    output: NewFolder,
+    alpha_s: Annotated[float, typer.Option(help="That of the values.")] = _core.DEFAULT_ALPHA_S,
+    alpha: Annotated[float, typer.Option(help="That of the values.")] = _core.DEFAULT_ALPHA,
+    factor: Annotated[float, typer.Option(help="Takes the values to ampnn's normalisation.")] = 1,
+    flavours: Annotated[
+        int, typer.Option(min=1, max=5, help="Massless quarks in the loop.")
+    ] = _core.EXACT_LIGHT_FLAVOURS,
+) -> None:
+    """Make a dataset from arrays."""
+    from ampnn.importing import import_arrays
+
+    import_arrays(source, process, output, alpha_s, alpha, factor, flavours)
+
+
+@app.command()
+def train(
+    dataset: DatasetPath,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
+    card: Annotated[
+        Path | None, typer.Option(help="A study card, for its seed and `training` section.")
+    ] = None,
+    method: Annotated[str | None, typer.Option(help="precise")] = None,
+    steps: int | None = None,
+    replicas: int | None = None,
+    seed: Seed = None,
+) -> None:
+    """Train an ensemble on a labelled dataset."""
+    from ampnn.card import Card, Training, read_card, validated
+    from ampnn.dataset import Dataset
+    from ampnn.train import precise
+    from ampnn.validation import describe_accuracy
+
+    points = Dataset(dataset)
+    study = Card.model_construct(process=points.process) if card is None else read_card(card)
+    if not _core.Process(study.process).is_equivalent(_core.Process(points.process)):
+        raise AmpnnError(f"the card is for {study.process}, but the dataset for {points.process}")
+    options = _given(method=method, steps=steps, replicas=replicas)
+    settings = validated(Training, study.training.model_dump() | options, "")
+    accuracy = precise.train(points, output, settings, study.seed if seed is None else seed)
+    print(f"{output}: {describe_accuracy(accuracy)}")
+
+
+@app.command()
+def validate(
+    model: Annotated[str, typer.Argument(help="A shipped model's name, or a model file.")],
+    dataset: DatasetPath,
+) -> None:
+    """Measure a model's accuracy on a labelled dataset that it was not trained on."""
+    from ampnn import validation
+    from ampnn.dataset import Dataset
+
+    print(validation.describe_accuracy(validation.validate(model, Dataset(dataset))))
+
+
+@app.command()
+def generate(
+    card: CardPath,
+    output: NewFolder,
+    model: Annotated[
+        str | None,
+        typer.Option(help="A name, a path or `exact`; by default the card's or the shipped model."),
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Generate events with Sherpa and analyse them with Rivet."""
+    from ampnn.card import read_card
+    from ampnn.simulation import generation
+
+    study = read_card(card)
+    model = model or study.model or _core.shipped_model(_core.Process(study.process))
+    value, error = generation.generate(study, model, output, jobs).integration
+    content = generation.open_provider(model, study.process).description.loop_content
+    print(f"{output / generation.HISTOGRAMS}: {value:.4e} +- {error:.1e} pb, with {content}")
+
+
+@app.command()
+def compare(
+    files: Annotated[list[Path], typer.Argument(help="YODA files; the first is the reference.")],
+    output: Annotated[Path, typer.Option("--output", "-o")] = Path("comparison.html"),
+    correlated: Annotated[
+        bool, typer.Option("--correlated", help="The samples share events: give no chi-squared.")
+    ] = False,
+) -> None:
+    """Set YODA files side by side, with ratios and a chi-squared for each histogram."""
+    from ampnn.report import comparison
+
+    for verdict in comparison.compare(files, output, correlated):
+        print(f"{verdict.histogram}  {verdict.file}: {verdict.result}")
+    print(output)
+
+
+@app.command()
+def info(name: Annotated[str, typer.Argument(help="A model's name or file, or a dataset.")]) -> None:
+    """Print what a model or a dataset records about itself, as JSON."""
+    if Path(name).is_dir() and not _core.is_shipped(name):
+        from ampnn.dataset import Dataset
+
+        dataset = Dataset(Path(name))
+        facts = dataset.metadata | {"labelled": dataset.is_labelled()}
+        del facts["shard"]
+        if facts["labelled"]:
+            facts["cross_section_pb"] = dataset.cross_section()
+    else:
+        from ampnn.providers import load
+
+        model = load(name)
+        served = model.description
+        facts = model.metadata | {"loop_content": served.loop_content, "engine": served.engine}
+    print(json.dumps(facts, indent=2))
+
+
+@app.command()
+def config(item: Literal["olp", "include", "env"]) -> None:
+    """Print the BLHA library, its header folder, or shell lines that set the search paths."""
+    if item == "env":
+        for name, folders in installation.search_paths().items():
+            for folder in folders:
+                print(f'export {name}="${{{name}:+${name}:}}"{shlex.quote(str(folder))}')
+    else:
+        print(installation.OLP_LIBRARY if item == "olp" else installation.INCLUDE_FOLDER)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    # A batch system's SIGTERM unwinds like Ctrl-C, which removes unfinished output.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(arguments, prog_name="ampnn")
+    except AmpnnError as error:
+        sys.exit(f"ampnn: {error}")
+    except OSError as error:
+        place = f"'{error.filename}': " if error.filename else ""
+        sys.exit(f"ampnn: {place}{error.strerror or error}")

@@ -98,3 +98,11 @@ def exact(process: str) -> Provider:
 def envelope(process: str, momenta: Floats) -> Floats:
     """The soft and collinear poles that the `precise` method divides out, at unit couplings."""
     return Provider(_core.envelope(_core.Process(process)))(momenta, alpha_s=1.0, alpha=1.0).value
+
+
+def coupling_factor(
+    process: str, alpha_s: float = _core.DEFAULT_ALPHA_S, alpha: float = _core.DEFAULT_ALPHA
+) -> float:
+    """The overall couplings in |M|^2."""
+    legs = _core.Process(process)
+    return alpha_s**legs.alpha_s_power * alpha**legs.alpha_power

@@ -84,6 +84,7 @@ std::shared_ptr<Provider> load_surrogate(const std::string& name_or_path,
 
 // The name of the shipped model for a process.
 std::string shipped_model(const Process& process);
+bool is_shipped(const std::string& name);
 
 // The built-in amplitude for g g -> a a + 0, 1 or 2 gluons.
 std::shared_ptr<Provider> exact_provider(const Process& process);

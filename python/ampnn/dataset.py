@@ -1,0 +1,151 @@
+"""Datasets: folders of Parquet shards. docs/formats.md describes the columns and metadata."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ampnn import _core
+from ampnn._core import AmpnnError
+from ampnn.arrays import Flags, Floats
+from ampnn.files import new_file
+
+FORMAT_VERSION = 1
+# A shard is the unit of labelling: about ten seconds of work at six legs.
+SHARD_POINTS = 500
+
+
+@dataclass(frozen=True)
+class Points:
+    momenta: Floats
+    weight: Floats | None = None
+    """The cross section in pb is the sum of weight times value over the whole dataset."""
+    value: Floats | None = None
+    """At the default couplings. NaN where the exact value is unstable."""
+    accuracy: Floats | None = None
+    """The provider's estimate of the value's relative error."""
+
+    def __len__(self) -> int:
+        return len(self.momenta)
+
+    def __getitem__(self, rows: slice | Flags) -> "Points":
+        return Points(**{name: column[rows] for name, column in self.columns().items()})
+
+    def columns(self) -> dict[str, Floats]:
+        present = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: column for name, column in present.items() if column is not None}
+
+
+def concatenate(parts: list[Points]) -> Points:
+    """Keeps the columns that all parts have."""
+    columns = [part.columns() for part in parts]
+    names = set.intersection(*map(set, columns))
+    return Points(**{name: np.concatenate([part[name] for part in columns]) for name in names})
+
+
+def _shard_path(folder: Path, index: int) -> Path:
+    return folder / f"shard-{index:05}.parquet"
+
+
+def _write_table(path: Path, points: Points, metadata: dict[str, Any]) -> None:
+    columns = points.columns()
+    flat = pa.FixedSizeListArray.from_arrays(points.momenta.ravel(), points.momenta[0].size)
+    table = pa.table(columns | {"momenta": flat}, metadata={"ampnn": json.dumps(metadata)})
+    pq.write_table(table, path, write_page_checksum=True, use_dictionary=False)
+
+
+def write_shard(path: Path, points: Points, metadata: dict[str, Any]) -> None:
+    with new_file(path) as partial:
+        _write_table(partial, points, metadata)
+
+
+def read_shard(path: Path) -> tuple[Points, dict[str, Any]]:
+    try:
+        table = pq.ParquetFile(path, page_checksum_verification=True).read(use_threads=False)
+        metadata = json.loads(table.schema.metadata[b"ampnn"])
+        if (version := metadata["format_version"]) != FORMAT_VERSION:
+            raise AmpnnError(
+                f"'{path}' has format version {version}, and this ampnn reads version "
+                f"{FORMAT_VERSION}"
+            )
+        momenta = table["momenta"].combine_chunks().flatten().to_numpy()
+        others = {name: table[name].to_numpy() for name in table.column_names if name != "momenta"}
+        return Points(momenta.reshape(len(table), -1, 4), **others), metadata
+    except FileNotFoundError:
+        raise AmpnnError(f"the dataset's shard '{path}' is missing") from None
+    except (pa.ArrowException, OSError, KeyError, TypeError, json.JSONDecodeError):
+        raise AmpnnError(f"'{path}' is corrupt, or not a shard of an ampnn dataset") from None
+
+
+class Dataset:
+    def __init__(self, folder: Path) -> None:
+        if not any(folder.glob("shard-*.parquet")):
+            hint = "; `ampnn import` makes one from arrays" if folder.is_file() else ""
+            raise AmpnnError(f"'{folder}' is not a dataset{hint}")
+        self.folder = folder
+        self.metadata = read_shard(_shard_path(folder, 0))[1]
+        self.process: str = self.metadata["process"]
+        self.shards = [_shard_path(folder, index) for index in range(self.metadata["shards"])]
+
+    def __iter__(self) -> Iterator[Points]:
+        for index, path in enumerate(self.shards):
+            points, metadata = read_shard(path)
+            if (metadata["identity"], metadata["shard"]) != (self.metadata["identity"], index):
+                raise AmpnnError(f"'{path}' belongs to another dataset, or was renamed")
+            yield points
+
+    def is_labelled(self) -> bool:
+        return all(points.value is not None for points in self)
+
+    def labelled(self) -> tuple[Points, Floats]:
+        """The points that have a stable value, and those values."""
+        points = concatenate(list(self))
+        if points.value is None:
+            raise AmpnnError(f"'{self.folder}' is not fully labelled: run `ampnn label` on it")
+        stable = np.isfinite(points.value)
+        return points[stable], points.value[stable]
+
+    def cross_section(self) -> tuple[float, float] | None:
+        """The exact cross section and its Monte Carlo error in pb, if the points have weights."""
+        points, value = self.labelled()
+        if points.weight is None:
+            return None
+        terms = points.weight * value
+        variance = np.sum(terms**2) - terms.sum() ** 2 / self.metadata["origin"]["trials"]
+        return float(terms.sum()), float(np.sqrt(max(variance, 0)))
+
+
+def write_dataset(
+    folder: Path,
+    process: str,
+    points: Points,
+    origin: dict[str, Any],
+    labels: dict[str, Any] | None = None,
+) -> None:
+    starts = range(0, len(points), SHARD_POINTS)
+    metadata = {
+        "format_version": FORMAT_VERSION,
+        "process": process,
+        "identity": _core.checksum(points.momenta.tobytes()),
+        "points": len(points),
+        "shards": len(starts),
+        "origin": origin,
+        "labels": labels,
+    }
+    for index, start in enumerate(starts):
+        shard = points[start : start + SHARD_POINTS]
+        _write_table(_shard_path(folder, index), shard, metadata | {"shard": index})
+
+
+def label_metadata(provider: str, light_flavours: int) -> dict[str, Any]:
+    return {
+        "provider": provider,
+        "light_flavours": light_flavours,
+        "alpha_s": _core.DEFAULT_ALPHA_S,
+        "alpha": _core.DEFAULT_ALPHA,
+    }

@@ -1,0 +1,89 @@
+"""The report of a study."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from ampnn.card import Card
+from ampnn.dataset import Dataset
+from ampnn.histograms import EXACT_WEIGHT, YodaFile
+from ampnn.progress import progress_bar
+from ampnn.providers import Model, Provider
+from ampnn.report.page import write_page
+from ampnn.report.plots import Curve, Plot, histogram_plot, ratio_plots, short_name
+from ampnn.simulation.generation import HISTOGRAMS, read_results
+from ampnn.simulation.rivet import ANALYSIS
+
+
+def _histogram_plot(histograms: YodaFile, path: str, label: str) -> Plot:
+    weights = histograms.weights(path)
+    nominal = histograms.histogram(path)
+    scales = [histograms.histogram(path, name).values for name in weights if "MUR" in name]
+    varied = np.array([nominal.values, *scales])
+    band = (varied.min(axis=0), varied.max(axis=0)) if scales else None
+    if EXACT_WEIGHT not in weights:
+        relative = nominal.errors / np.where(nominal.values == 0, np.nan, np.abs(nominal.values))
+        curve = Curve(label, nominal, (0 * relative, relative), band)
+        return histogram_plot(path, [curve], "relative error", 0)
+    ratio, error = histograms.paired_ratio(path)
+    curves = [
+        Curve("exact", histograms.histogram(path, EXACT_WEIGHT)),
+        Curve(label, nominal, (ratio - 1, error), band),
+    ]
+    return histogram_plot(path, curves, "ratio - 1", 0)
+
+
+def write_report(
+    page: Path,
+    card: Card,
+    provider: Provider,
+    dataset: Dataset | None,
+    events: Path,
+    seconds: dict[str, float],
+) -> None:
+    start = time.perf_counter()
+    summary, ratios = read_results(events)
+    histograms = YodaFile(events / HISTOGRAMS)
+    total = next(path for path in histograms.paths if short_name(path) == f"{ANALYSIS}/xs")
+    fiducial = histograms.histogram(total)
+    cross_sections = {
+        "Sherpa's integration": summary.integration,
+        "Sherpa's events": summary.events,
+        "Rivet, inside the cuts": (fiducial.values[0], fiducial.errors[0]),
+    }
+    paired = None
+    if len(ratios):
+        exact = histograms.histogram(total, EXACT_WEIGHT)
+        cross_sections["Rivet, with exact weights"] = (exact.values[0], exact.errors[0])
+        ratio, error = histograms.paired_ratio(total)
+        paired = {
+            "shift": ratio[0] - 1,
+            "error": error[0],
+            "quantiles": np.quantile(np.abs(ratios - 1), [0.5, 0.99, 1]),
+            "plots": ratio_plots(ratios),
+        }
+    if dataset is not None and (independent := dataset.cross_section()) is not None:
+        cross_sections["The labelled points: exact, and independent of Sherpa"] = independent
+
+    filled = [p for p in histograms.paths if p != total and histograms.histogram(p).values.any()]
+    label = "surrogate" if isinstance(provider, Model) else "exact amplitude"
+    plots = []
+    with progress_bar("report", len(filled), "plots") as bar:
+        for path in filled:
+            plots.append(_histogram_plot(histograms, path, label))
+            bar.update()
+    write_page(
+        page,
+        "study.html",
+        card=card,
+        card_text=yaml.safe_dump(card.model_dump(mode="json", exclude_none=True), sort_keys=False),
+        provider=provider.description,
+        accuracy=provider.metadata.get("accuracy") if isinstance(provider, Model) else None,
+        summary=summary,
+        cross_sections=cross_sections,
+        paired=paired,
+        plots=plots,
+        seconds=seconds | summary.seconds | {"report": time.perf_counter() - start},
+    )

@@ -1,0 +1,146 @@
+"""Hadronic phase-space points inside a card's cuts."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import vegas
+
+from ampnn import _core, installation
+from ampnn._core import AmpnnError
+from ampnn.arrays import Floats
+from ampnn.card import Card
+from ampnn.dataset import Points, concatenate, write_dataset
+from ampnn.files import new_folder
+from ampnn.progress import progress_bar
+from ampnn.providers import envelope
+
+_BATCH = 20_000
+_ADAPTATIONS = 10
+# Adaptation gives up after this many trials in a row fail the cuts.
+_MAX_BARREN_TRIALS = 2_000_000
+_GLUON, _PHOTON = 21, 22
+
+
+def load_pdf(name: str) -> Any:
+    try:
+        import lhapdf
+    except ImportError:
+        raise AmpnnError("sampling needs LHAPDF: install conda-forge's lhapdf") from None
+    lhapdf.setVerbosity(0)
+    lhapdf.setPaths([*lhapdf.paths(), *map(str, installation.pdf_folders())])
+    try:
+        return lhapdf.mkPDF(name, 0)
+    except RuntimeError:
+        raise AmpnnError(
+            f"LHAPDF cannot load the PDF set '{name}': install it with `lhapdf install {name}`"
+        ) from None
+
+
+class _Grid:
+    """Draws points through a VEGAS grid over a mapping of phase space.
+
+    The unit grid adapts only the incoming momenta, to a matrix element with no structure, and
+    leaves the final state flat. The VEGAS grid adapts every variable to the amplitude's poles.
+    """
+
+    def __init__(self, card: Card, pdf: Any, unit: bool, rng: np.random.Generator) -> None:
+        self._card, self._pdf, self._unit, self._rng = card, pdf, unit, rng
+        self._process = _core.Process(card.process)
+        mapping = _core.Mapping.FLAT if unit else _core.Mapping.COLLIDER
+        self._space = _core.PhaseSpace(
+            self._process, card.collider.energy, card.cuts.to_core(), mapping
+        )
+        self._map = vegas.AdaptiveMap([[0, 1]] * (2 if unit else self._space.dimensions), ninc=48)
+
+    def _scale(self, momenta: Floats) -> Floats:
+        match self._card.collider.scale:
+            case "m_aa":
+                pair = momenta[:, np.equal(self._process.codes, _PHOTON)].sum(axis=1)
+                return np.asarray(np.sqrt(pair[:, 0] ** 2 - np.sum(pair[:, 1:] ** 2, axis=1)))
+            case "ht":
+                return np.asarray(np.hypot(momenta[..., 1], momenta[..., 2]).sum(axis=1))
+            case fixed:
+                return np.full(len(momenta), fixed)
+
+    def _luminosity(self, momenta: Floats) -> Floats:
+        """x1 f(x1) x2 f(x2), times the running of alpha_s away from its default value."""
+        fractions = 2 * momenta[:, :2, 0] / self._card.collider.energy
+        density, alpha_s = self._pdf.xfxQ, self._pdf.alphasQ
+        power = self._process.alpha_s_power
+        return np.array([
+            density(_GLUON, x1, mu) * density(_GLUON, x2, mu)
+            * (alpha_s(mu) / _core.DEFAULT_ALPHA_S) ** power
+            for (x1, x2), mu in zip(fractions.tolist(), self._scale(momenta).tolist(), strict=True)
+        ])  # fmt: skip
+
+    def _trials(self) -> tuple[Floats, Floats, Floats]:
+        """The grid's coordinates, momenta and weights of a batch; weights are 0 outside the cuts."""
+        random = self._rng.random((_BATCH, self._space.dimensions))
+        coordinates = random[:, : self._map.dim].copy()
+        mapped, jacobian = np.empty_like(coordinates), np.empty(_BATCH)
+        self._map.map(coordinates, mapped, jacobian)
+        random[:, : self._map.dim] = mapped
+        momenta, weight = self._space.generate(random)
+        inside = weight > 0
+        weight[inside] *= jacobian[inside] * self._luminosity(momenta[inside])
+        return coordinates, momenta, weight
+
+    def _guide(self, momenta: Floats) -> Floats:
+        if self._unit:
+            s = 4 * momenta[:, 0, 0] * momenta[:, 1, 0]
+            return np.asarray(s ** (4.0 - self._process.legs))
+        return envelope(self._card.process, momenta)
+
+    def adapt(self) -> None:
+        for _ in range(_ADAPTATIONS):
+            # A grid that learnt from a handful of points would close in on them.
+            trials = accepted = 0
+            while accepted < 1000:
+                if trials >= _MAX_BARREN_TRIALS:
+                    raise AmpnnError(
+                        f"only {accepted} of {trials} points pass the cuts at "
+                        f"{self._card.collider.energy:g} GeV; energies and cuts are in GeV"
+                    )
+                coordinates, momenta, weight = self._trials()
+                inside = weight != 0
+                weight[inside] *= self._guide(momenta[inside])
+                self._map.add_training_data(coordinates, weight**2)
+                trials += _BATCH
+                accepted += int(inside.sum())
+            self._map.adapt(alpha=0.75)
+
+    def draw(self, count: int, bar: Any) -> tuple[Points, int]:
+        """`count` points inside the cuts, with weights that sum to the cross section's estimate."""
+        parts, trials, missing = [], 0, count
+        while missing > 0:
+            _, momenta, weight = self._trials()
+            kept = np.flatnonzero(weight)[:missing]
+            missing -= len(kept)
+            trials += _BATCH if missing > 0 else int(kept[-1]) + 1
+            parts.append((momenta[kept], weight[kept]))
+            bar.update(len(kept))
+        momenta, weight = map(np.concatenate, zip(*parts, strict=True))
+        return Points(momenta, weight / trials), trials
+
+
+def sample(card: Card, folder: Path) -> None:
+    """Write a dataset of unlabelled points."""
+    total = card.sampling.points
+    unit_points = {"unit": total, "vegas": 0, "mixed": total // 2}[card.sampling.grid]
+    with new_folder(folder) as partial:
+        pdf = load_pdf(card.collider.pdf)
+        rng = np.random.default_rng([card.seed, 0])
+        parts, trials = [], 0
+        with progress_bar("sample", total, "points") as bar:
+            for unit, count in [(True, unit_points), (False, total - unit_points)]:
+                if count == 0:
+                    continue
+                grid = _Grid(card, pdf, unit, rng)
+                grid.adapt()
+                points, tried = grid.draw(count, bar)
+                assert points.weight is not None
+                parts.append(Points(points.momenta, points.weight * count / total))
+                trials += tried
+        settings = card.model_dump(include={"seed", "collider", "cuts", "sampling"})
+        write_dataset(partial, card.process, concatenate(parts), settings | {"trials": trials})

@@ -1,0 +1,1 @@
+"""Driving Sherpa and Rivet."""

@@ -1,0 +1,128 @@
+"""Events from Sherpa, analysed by Rivet, in seeded shards on all cores."""
+
+import json
+import math
+import re
+import shutil
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ampnn import _core, installation
+from ampnn.arrays import Floats
+from ampnn.card import Card
+from ampnn.files import new_folder
+from ampnn.progress import progress_bar
+from ampnn.providers import Provider, exact, load
+from ampnn.sampling import load_pdf
+from ampnn.simulation import rivet, sherpa
+from ampnn.simulation.event_file import finish_event_file
+from ampnn.simulation.sherpa import CrossSection
+from ampnn.workers import available_cores, run_all
+
+HISTOGRAMS = "histograms.yoda"
+_RATIOS = "surrogate-over-exact.npy"
+_SUMMARY = "summary.json"
+_COUNTS = re.compile(r"NNProvider: (\d+) points; (\d+) outside .* and (\d+) had no stable")
+
+
+@dataclass(frozen=True)
+class Summary:
+    integration: CrossSection
+    events: CrossSection
+    points: int
+    """Evaluated by Sherpa in all."""
+    outside_domain: int
+    """Those of them that the exact amplitude answered."""
+    unanswered: int
+    seconds: dict[str, float]
+
+
+def read_results(folder: Path) -> tuple[Summary, Floats]:
+    """The summary, and surrogate / exact for each event that has both weights."""
+    return Summary(**json.loads((folder / _SUMMARY).read_text())), np.load(folder / _RATIOS)
+
+
+def open_provider(model: str, process: str) -> Provider:
+    return exact(process) if model == "exact" else load(model, process)
+
+
+def check_requirements(card: Card) -> None:
+    """Whatever would stop the generation, found before anything long starts."""
+    installation.require_sherpa()
+    installation.require_rivet()
+    load_pdf(card.collider.pdf)
+    rivet.check_analyses(card)
+    if card.generation.exact_weights:
+        exact(card.process)
+
+
+def _shard_sizes(events: int) -> list[int]:
+    """Fixed by the event count alone, so that results do not depend on the number of cores."""
+    shards = min(2 * math.ceil(math.sqrt(events) / 100), math.ceil(events / 100))
+    return [(events + index) // shards for index in range(shards)]
+
+
+def _run_shard(
+    card: Card, folder: Path, index: int, events: int, seed: int, on_events: Callable[[int], object]
+) -> tuple[CrossSection, Floats]:
+    # Sherpa writes to its databases, so each shard works on copies.
+    work = folder / f"shard-{index}"
+    shutil.copytree(folder / "sherpa", work)
+    raw, cross_section = sherpa.generate_events(
+        work, seed, events, folder / f"sherpa-{index}.log", on_events
+    )
+    event_file = folder / f"events-{index}.hepmc.gz"
+    ratios = finish_event_file(raw, event_file)
+    shutil.rmtree(work)
+    rivet.analyse(card, event_file, folder / f"shard-{index}.yoda", folder / f"rivet-{index}.log")
+    return cross_section, ratios
+
+
+def generate(card: Card, model: str, folder: Path, jobs: int | None = None) -> Summary:
+    """`model` is a shipped name, a path or "exact"."""
+    open_provider(model, card.process)
+    check_requirements(card)
+    sizes = _shard_sizes(card.generation.events)
+    # Sherpa's generator takes seeds below 2^31; these differ from each other and between cards.
+    seeds = 1 + np.random.default_rng([card.seed, 2]).choice(10**9, len(sizes) + 1, replace=False)
+    with new_folder(folder) as partial:
+        setup = partial / "sherpa"
+        setup.mkdir()
+        if model != "exact" and not _core.is_shipped(model):
+            model = Path(shutil.copy(model, setup / "model.ampnn")).name
+        (setup / "Run.dat").write_text(sherpa.run_card(card, model))
+
+        start = time.perf_counter()
+        integration = sherpa.integrate(setup, seeds[-1], card.generation.integration_error)
+        integrated = time.perf_counter()
+        with progress_bar("generate", card.generation.events, "events") as bar:
+            outcomes = list(
+                run_all(
+                    ThreadPoolExecutor(jobs or available_cores()),
+                    lambda i: _run_shard(card, partial, i, sizes[i], seeds[i], bar.update),
+                    range(len(sizes)),
+                )
+            )
+        parts = [partial / f"shard-{index}.yoda" for index in range(len(sizes))]
+        rivet.merge(parts, partial / HISTOGRAMS, partial / "rivet-merge.log")
+
+        cross_sections, ratios = zip(*outcomes, strict=True)
+        shares = np.array(cross_sections) * np.array(sizes)[:, None] / sum(sizes)
+        logs = [setup / "integration.log", *partial.glob("sherpa-*.log")]
+        counts = np.array([_COUNTS.findall(log.read_text())[0] for log in logs], int).sum(axis=0)
+        summary = Summary(
+            integration=integration,
+            events=(shares[:, 0].sum(), math.hypot(*shares[:, 1])),
+            points=int(counts[0]),
+            outside_domain=int(counts[1]),
+            unanswered=int(counts[2]),
+            seconds={"integrate": integrated - start, "generate": time.perf_counter() - integrated},
+        )
+        (partial / _SUMMARY).write_text(json.dumps(asdict(summary), indent=2))
+        np.save(partial / _RATIOS, np.concatenate(ratios))
+    return summary

@@ -1,0 +1,53 @@
+"""Rivet's analysis of event files."""
+
+import tempfile
+from pathlib import Path
+
+from ampnn._core import AmpnnError
+from ampnn.card import Card
+from ampnn.simulation.programs import run_program
+
+ANALYSIS = "AMPNN_DIPHOTON"
+# Sherpa's bookkeeping, which Rivet would take for variations.
+_NOT_VARIATIONS = "MEWeight,WeightNormalisation,NTrials"
+
+
+def analyses(card: Card) -> list[str]:
+    """Ours, with the card's cuts as its options, and then the card's own."""
+    options = {"jets": card.jets, **card.cuts.model_dump()}
+    ours = ANALYSIS + "".join(f":{key.upper()}={value}" for key, value in options.items())
+    return [ours, *card.generation.analyses]
+
+
+def check_analyses(card: Card) -> None:
+    """Rivet itself only warns of an unknown analysis, after the events have been made."""
+    if not card.generation.analyses:
+        return
+    known: set[str] = set()
+    with tempfile.TemporaryDirectory() as scratch:
+        command = ["rivet", "--list-analyses"]
+        run_program(command, Path(scratch), Path(scratch, "log"), lambda s: known.update(s.split()))
+    for name in card.generation.analyses:
+        if name.split(":")[0] not in known:
+            raise AmpnnError(f"Rivet has no analysis called {name}")
+
+
+def analyse(card: Card, events: Path, histograms: Path, log: Path) -> None:
+    # Parton-level events have gluons for beams.
+    beams = [] if card.generation.shower else ["--ignore-beams"]
+    command = [
+        "rivet",
+        *beams,
+        *(f"--analysis={name}" for name in analyses(card)),
+        f"--weight-unmatch={_NOT_VARIATIONS}",
+        f"--histo-file={histograms.resolve()}",
+        events.name,
+    ]
+    run_program(command, events.parent, log)
+
+
+def merge(parts: list[Path], histograms: Path, log: Path) -> None:
+    """Combine runs of one process. All files lie in one folder."""
+    names = [part.name for part in parts]
+    command = ["rivet-merge", "--equiv", "--ignore-beams", "-o", histograms.name, *names]
+    run_program(command, histograms.parent, log)

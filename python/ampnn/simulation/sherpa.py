@@ -1,0 +1,120 @@
+"""Sherpa's run card for a study, and its integration and event runs."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from ampnn._core import AmpnnError
+from ampnn.card import Card, Cuts
+from ampnn.progress import progress_bar
+from ampnn.simulation.programs import run_program
+
+type CrossSection = tuple[float, float]
+"""In pb, with its Monte Carlo error."""
+
+_CROSS_SECTION = re.compile(r"(\S+) pb \+- \( (\S+) pb")
+_EVENT = re.compile(r"\s*Event (\d+) \(")
+# Sherpa takes at least this many steps: its defaults of PSI_NOPT and PSI_MAXOPT together.
+_INTEGRATION_STEPS = 30
+
+_PARTON_LEVEL = ["SHOWER_GENERATOR None", "FRAGMENTATION Off", "BEAM_REMNANTS 0"]
+# Factors on the squared renormalisation and factorisation scales: the usual seven points.
+_VARIATIONS = "SCALE_VARIATIONS 0.25,0.25 0.25,1. 1.,0.25 1.,4. 4.,1. 4.,4."
+
+
+def _selectors(cuts: Cuts, jets: int) -> list[str]:
+    lines = [
+        f'"PT" 22 {cuts.leading_photon_pt},E_CMS:{cuts.photon_pt},E_CMS [PT_UP]',
+        f"PT 22 {cuts.photon_pt} E_CMS",
+        f"PseudoRapidity 22 {-cuts.photon_eta} {cuts.photon_eta}",
+        f"DeltaR 22 22 {cuts.separation} 1000",
+        f"Mass 22 22 {cuts.diphoton_mass} E_CMS",
+    ]
+    if jets > 0:
+        lines += [
+            # The jet finder implies this cut, but does not tell the integrator.
+            f"PT 21 {cuts.jet_pt} E_CMS",
+            f"NJetFinder {jets} {cuts.jet_pt} 0 {cuts.jet_radius} -1 {cuts.jet_eta}",
+            f"IsolationCut 22 {cuts.isolation_radius} 1 {cuts.isolation_epsilon}",
+            f"DeltaR 22 21 {cuts.separation} 1000",
+            f"DeltaR 21 21 {cuts.separation} 1000",
+        ]
+    return lines
+
+
+def run_card(card: Card, model: str) -> str:
+    """Every word in it is a number, a checked name, or `model`, which the caller chooses."""
+    collider, generation = card.collider, card.generation
+    # Sherpa sorts the legs, and puts the photons first.
+    squared_scales: dict[object, str] = {"m_aa": "Abs2(p[2]+p[3])", "ht": "H_T2"}
+    squared_scale = squared_scales.get(collider.scale, f"sqr({collider.scale})")
+    run = [
+        f"NN_MODEL {model}",
+        f"NN_EXACT_WEIGHT {int(generation.exact_weights)}",
+        f"EVENTS {generation.events}",
+        f"EVENT_GENERATION_MODE {'Weighted' if generation.weighted else 'Unweighted'}",
+        # After a shower, Rivet needs the full record to tell prompt photons from decay photons.
+        f"EVENT_OUTPUT HepMC_{'GenEvent' if generation.shower else 'Short'}[events]",
+        "HEPMC_USE_NAMED_WEIGHTS 1",
+        "BATCH_MODE 7",
+        f"INTEGRATION_ERROR {generation.integration_error}",
+        *(f"BEAM_{i} 2212; BEAM_ENERGY_{i} {collider.energy / 2}" for i in (1, 2)),
+        "PDF_LIBRARY LHAPDFSherpa",
+        f"PDF_SET {collider.pdf}",
+        f"SCALES VAR{{{squared_scale}}}",
+        "ALPHAQED_DEFAULT_SCALE 0.0",
+        "MI_HANDLER None",
+        "ME_QED Off",
+        *([] if generation.shower else _PARTON_LEVEL),
+        *([_VARIATIONS] if generation.scale_variations else []),
+    ]
+    sections = {
+        "run": run,
+        "processes": [f"Process {card.process}", "Loop_Generator NNProvider", "End process"],
+        "selector": _selectors(card.cuts, card.jets),
+    }
+    return "\n".join(
+        f"({name}){{\n" + "".join(f"  {line}\n" for line in lines) + f"}}({name})\n"
+        for name, lines in sections.items()
+    )
+
+
+def _last_cross_section(log: Path) -> CrossSection:
+    found = _CROSS_SECTION.findall(log.read_text())
+    if not found:
+        raise AmpnnError("Sherpa printed no cross section")
+    return float(found[-1][0]), float(found[-1][1])
+
+
+def integrate(folder: Path, seed: int, target: float) -> CrossSection:
+    """Integrate the card in `folder`, which leaves Results.db there."""
+    log = folder / "integration.log"
+    steps = 0
+    with progress_bar("integrate", 100, "%") as bar:
+
+        def advance(line: str) -> None:
+            nonlocal steps
+            if (step := _CROSS_SECTION.match(line)) and float(step[2]) > 0:
+                steps += 1
+                converged = (target * float(step[1]) / float(step[2])) ** 2
+                bar.update(max(0, int(100 * min(converged, steps / _INTEGRATION_STEPS, 1)) - bar.n))
+
+        command = ["Sherpa", "EVENTS=0", "EVENT_OUTPUT=None", f"RANDOM_SEED={seed}"]
+        run_program(command, folder, log, advance)
+    return _last_cross_section(log)
+
+
+def generate_events(
+    folder: Path, seed: int, events: int, log: Path, on_events: Callable[[int], object]
+) -> tuple[Path, CrossSection]:
+    """Run the integrated card in `folder`. Returns the event file and the events' cross section."""
+    done = 0
+
+    def advance(line: str) -> None:
+        nonlocal done
+        if event := _EVENT.match(line):
+            on_events(int(event[1]) - done)
+            done = int(event[1])
+
+    run_program(["Sherpa", f"EVENTS={events}", f"RANDOM_SEED={seed}"], folder, log, advance)
+    return next(folder.glob("events.hepmc*")), _last_cross_section(log)

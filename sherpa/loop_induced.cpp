@@ -1,0 +1,180 @@
+#include "loop_induced.hpp"
+
+#include <cmath>
+#include <format>
+#include <fstream>
+#include <vector>
+
+#include "ATOOLS/Math/Random.H"
+#include "ATOOLS/Org/Message.H"
+#include "ATOOLS/Org/Run_Parameter.H"
+#include "MODEL/Main/Model_Base.H"
+#include "PDF/Main/Cluster_Definitions_Base.H"
+#include "PHASIC++/Channels/Multi_Channel.H"
+#include "PHASIC++/Channels/Rambo.H"
+#include "PHASIC++/Main/Phase_Space_Handler.H"
+#include "PHASIC++/Main/Process_Integrator.H"
+#include "PHASIC++/Process/ME_Generator_Base.H"
+#include "PHASIC++/Selectors/Combined_Selector.H"
+#include "core/text.hpp"
+
+namespace ampnn::sherpa {
+namespace {
+
+// Of the cross section, from points that neither the model nor an exact amplitude covers.
+constexpr double kMaxUnansweredShare = 1e-3;
+constexpr unsigned long long kPointsBeforeJudging = 10000;
+
+double running(const MODEL::Coupling_Map& couplings, const char* name) {
+  const MODEL::Coupling_Data* coupling = couplings.Get(name);
+  return coupling->Default() * coupling->Factor();
+}
+
+}  // namespace
+
+LoopInduced::LoopInduced(const PHASIC::Process_Info& info, PHASIC::ME_Generator_Base* generator,
+                         BEAM::Beam_Spectra_Handler* beams, PDF::ISR_Handler* isr,
+                         const Settings& settings)
+    : settings_(settings) {
+  if (settings_.record > 0) settings_.models = {"envelope"};
+  p_gen = generator;
+  Process_Base::Init(info, beams, isr);
+  olp_ = std::make_unique<OlpProcess>(m_flavs, settings_.models);
+  const ampnn_process_info served = olp_->info();
+  m_mincpl = m_maxcpl = {static_cast<double>(served.alpha_s_power),
+                         static_cast<double>(served.alpha_power)};
+  check_orders(info);
+  MODEL::s_model->GetCouplings(m_cpls);
+  p_int->SetHelicityScheme(info.m_hls);
+  // Sherpa files an integration under the process's name, and reuses whatever it finds there.
+  m_name += "__NN" + checksum(served.identity + physics_settings(info.m_selectorfile));
+  msg_Info() << "\nNNProvider: " << served.summary << '\n';
+}
+
+void LoopInduced::check_orders(const PHASIC::Process_Info& info) const {
+  for (std::size_t i = 0; i < m_maxcpl.size(); ++i) {
+    if ((i < info.m_mincpl.size() && m_maxcpl[i] < info.m_mincpl[i]) ||
+        (i < info.m_maxcpl.size() && m_maxcpl[i] > info.m_maxcpl[i])) {
+      stop(std::format("{} has Order ({},{}), which the process block excludes", olp_->name(),
+                       m_maxcpl[0], m_maxcpl[1]));
+    }
+  }
+}
+
+double LoopInduced::Partonic(const ATOOLS::Vec4D_Vector& momenta, int mode) {
+  if (mode == 1) return m_mewgtinfo.m_B = m_lastxs;
+  if (Selector()->Result() == 0) return m_mewgtinfo.m_B = m_lastxs = 0;
+  p_scale->CalculateScale(momenta);
+  ++calls_;
+  const double value = olp_->evaluate(momenta, std::sqrt(p_scale->Scale(ATOOLS::stp::ren)),
+                               running(m_cpls, "Alpha_QCD"), running(m_cpls, "Alpha_QED"));
+  return m_mewgtinfo.m_B = m_lastxs = value * KFactor();
+}
+
+bool LoopInduced::FillIntegrator(PHASIC::Phase_Space_Handler* handler) {
+  handler->FSRIntegrator()->DropAllChannels();
+  handler->FSRIntegrator()->Add(
+      new PHASIC::Rambo(static_cast<int>(m_nin), static_cast<int>(m_nout), m_flavs.data(), p_gen));
+  return false;
+}
+
+void LoopInduced::AddPoint(const double& weight) {
+  if (weight == 0) return;
+  total_weight_ += weight;
+  if (const auto unanswered = olp_->info().unanswered; unanswered != unanswered_seen_) {
+    unanswered_seen_ = unanswered;
+    unanswered_weight_ += weight;
+  }
+  // Checked as the integration goes, so that a refused one is never complete enough to be reused.
+  if (calls_ > kPointsBeforeJudging && unanswered_weight_ > kMaxUnansweredShare * total_weight_) {
+    stop(std::format(
+        "{:.2g}% of the cross section of {} comes from points that neither the model nor an exact "
+        "amplitude covers; tighten the cuts, or train a model for them",
+        100 * unanswered_weight_ / total_weight_, olp_->name()));
+  }
+}
+
+bool LoopInduced::CalculateTotalXSec(const std::string& result_path, bool create) {
+  const bool success = Single_Process::CalculateTotalXSec(result_path, create);
+  if (settings_.record > 0) record_points();
+  return success;
+}
+
+// A record is the momenta, then the weight in pb over the envelope at unit couplings, as doubles.
+// One last double gives the number of trials.
+void LoopInduced::record_points() {
+  const std::string path = std::format("{}.points", olp_->name());
+  std::ofstream file(path, std::ios::binary);
+  const auto write = [&](double value) {
+    file.write(reinterpret_cast<const char*>(&value), sizeof value);
+  };
+  PHASIC::Phase_Space_Handler& handler = *p_int->PSHandler();
+  double trials = 0;
+  for (std::size_t recorded = 0; recorded < settings_.record; ++trials) {
+    const double weight = handler.Differential();
+    if (weight == 0) continue;
+    for (const ATOOLS::Vec4D& momentum : p_int->Momenta()) {
+      for (int mu = 0; mu < 4; ++mu) write(momentum[mu]);
+    }
+    write(weight / handler.Enhance() * ATOOLS::rpa->Picobarn() /
+          olp_->evaluate(p_int->Momenta(), 1, 1, 1));
+    ++recorded;
+  }
+  write(trials);
+  if (!file.flush()) stop("cannot write '" + path + "'");
+}
+
+ATOOLS::Cluster_Amplitude* LoopInduced::core_amplitude(const ATOOLS::Vec4D_Vector& momenta) {
+  // Sherpa's amplitudes have all legs outgoing, so each gluon's colour is the next one's anticolour.
+  constexpr int kFirstColour = 500;
+  const std::vector<int> order = olp_->colour_order(momenta, ATOOLS::ran->Get());
+  const auto gluons = static_cast<int>(order.size());
+  std::vector<ATOOLS::ColorID> colours(momenta.size(), ATOOLS::ColorID(0, 0));
+  for (int i = 0; i < gluons; ++i) {
+    colours[order[i]] = ATOOLS::ColorID(kFirstColour + (i + 1) % gluons, kFirstColour + i);
+  }
+
+  ATOOLS::Cluster_Amplitude* amplitude = ATOOLS::Cluster_Amplitude::New();
+  for (std::size_t leg = 0; leg < momenta.size(); ++leg) {
+    const bool incoming = leg < m_nin;
+    amplitude->CreateLeg(incoming ? -momenta[leg] : momenta[leg],
+                         incoming ? m_flavs[leg].Bar() : m_flavs[leg], colours[leg], 1U << leg);
+    amplitude->Legs().back()->SetStat(0);
+    amplitude->Legs().back()->SetNMax(m_pinfo.m_fi.NMaxExternal());
+  }
+  amplitude->SetNIn(m_nin);
+  amplitude->SetProc(this);
+  amplitude->SetMS(p_gen);
+  amplitude->SetJF(Selector()->GetSelector("Jetfinder"));
+  amplitude->SetOrderQCD(static_cast<std::size_t>(m_maxcpl[0]));
+  amplitude->SetOrderEW(static_cast<std::size_t>(m_maxcpl[1]));
+  const PDF::CParam core = p_scale->CoreScale(amplitude);
+  amplitude->SetKT2(core.m_kt2);
+  amplitude->SetMu2(core.m_mu2);
+  amplitude->SetMuR2(p_scale->Scale(ATOOLS::stp::ren));
+  amplitude->SetMuF2(p_scale->Scale(ATOOLS::stp::fac));
+  amplitude->SetMuQ2(p_scale->Scale(ATOOLS::stp::res));
+  return amplitude;
+}
+
+double LoopInduced::exact_ratio() {
+  const double ratio = olp_->exact_ratio(p_int->Momenta());
+  if (!std::isnan(ratio)) return ratio;
+  ++unstable_events_;
+  return 1;
+}
+
+std::string LoopInduced::summary() const {
+  const ampnn_process_info served = olp_->info();
+  std::string text = std::format(
+      "NNProvider: {}\nNNProvider: {} points; {} outside the training domain went to the exact "
+      "amplitude, and {} had no stable exact value\n",
+      served.summary, calls_, served.outside_domain - served.unanswered, served.unanswered);
+  if (settings_.exact_weight) {
+    text += std::format("NNProvider: {} events kept the surrogate's weight as their exact one\n",
+                        unstable_events_);
+  }
+  return text;
+}
+
+}  // namespace ampnn::sherpa

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "ATOOLS/Phys/Cluster_Amplitude.H"
+#include "PHASIC++/Process/Single_Process.H"
+#include "olp_process.hpp"
+#include "run_card.hpp"
+
+namespace ampnn::sherpa {
+
+// A loop-induced process at leading order. Sherpa adds no averaging or symmetry factor to it.
+class LoopInduced final : public PHASIC::Single_Process {
+ public:
+  LoopInduced(const PHASIC::Process_Info& info, PHASIC::ME_Generator_Base* generator,
+              BEAM::Beam_Spectra_Handler* beams, PDF::ISR_Handler* isr, const Settings& settings);
+
+  double Partonic(const ATOOLS::Vec4D_Vector& momenta, int mode) override;
+  bool FillIntegrator(PHASIC::Phase_Space_Handler* handler) override;
+  bool CalculateTotalXSec(const std::string& result_path, bool create) override;
+  void AddPoint(const double& weight) override;
+  // No two legs can be clustered: the whole process is the shower's core.
+  bool Combinable(const std::size_t& /*i*/, const std::size_t& /*j*/) override { return false; }
+
+  // The shower's starting configuration, with a leading-colour flow. The caller owns it.
+  ATOOLS::Cluster_Amplitude* core_amplitude(const ATOOLS::Vec4D_Vector& momenta);
+
+  // For the current event: exact / surrogate, or 1 where the exact value is unstable.
+  double exact_ratio();
+  std::string summary() const;
+
+ private:
+  void check_orders(const PHASIC::Process_Info& info) const;
+  void record_points();
+
+  Settings settings_;
+  std::unique_ptr<OlpProcess> olp_;
+  unsigned long long calls_ = 0, unanswered_seen_ = 0, unstable_events_ = 0;
+  double total_weight_ = 0, unanswered_weight_ = 0;
+};
+
+}  // namespace ampnn::sherpa
