@@ -36,8 +36,9 @@ class Generator final : public PHASIC::ME_Generator_Base {
     reader.SetInputFile(file);
     SetPSMasses(&reader);
     ATOOLS::rpa->gen.AddCitation(
-        1, "ampnn's surrogates follow \\cite{Aylett-Bullock:2021hmo}, and its exact amplitudes use "
-           "COLLIER \\cite{Denner:2016kdg}.");
+        1,
+        "ampnn's surrogates follow \\cite{Aylett-Bullock:2021hmo}, and its exact amplitudes use "
+        "COLLIER \\cite{Denner:2016kdg}.");
     go_first();
     if (settings_.exact_weight) request_hook();
     // While recording, the matrix element is only a guide for the integrator.
@@ -52,10 +53,12 @@ class Generator final : public PHASIC::ME_Generator_Base {
     }
     if (info.m_ckkw != 0) stop("multi-jet merging (CKKW) is not supported");
     if (info.m_ii.IsGroup() || info.m_fi.IsGroup()) {
-      stop("a container such as 93 includes quarks, and only the gluon channel is supported: "
-           "write 21 for each parton");
+      stop(
+          "a container such as 93 includes quarks, and only the gluon channel is supported: "
+          "write 21 for each parton");
     }
-    return processes_.emplace_back(std::make_unique<LoopInduced>(info, this, beams_, isr_, settings_))
+    return processes_
+        .emplace_back(std::make_unique<LoopInduced>(info, this, beams_, isr_, settings_))
         .get();
   }
 
@@ -76,7 +79,8 @@ class Generator final : public PHASIC::ME_Generator_Base {
     for (const char* name : {"Comix", "Amegic"}) {
       void* address = nullptr;
       std::istringstream(ATOOLS::rpa->gen.Variable(name)) >> address;
-      auto* list = address == nullptr ? nullptr : static_cast<ME_Generator_Base*>(address)->Generators();
+      auto* list =
+          address == nullptr ? nullptr : static_cast<ME_Generator_Base*>(address)->Generators();
       if (list == nullptr) continue;
       const auto self = std::ranges::find(*list, this);
       std::rotate(list->begin(), self, self + 1);

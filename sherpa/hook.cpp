@@ -12,18 +12,22 @@ namespace ampnn::sherpa {
 class Hook final : public SHERPA::Userhook_Base {
  public:
   explicit Hook(SHERPA::Sherpa* sherpa)
-      : Userhook_Base("NNProvider"), handler_(sherpa->GetInitHandler()->GetMatrixElementHandler()) {}
+      : Userhook_Base("NNProvider"),
+        handler_(sherpa->GetInitHandler()->GetMatrixElementHandler()) {}
 
   ATOOLS::Return_Value::code Run(ATOOLS::Blob_List* blobs, double& /*weight*/) override {
+    if (!settings_.exact_weight) return ATOOLS::Return_Value::Nothing;
     ATOOLS::Blob& signal = *blobs->FindFirst(ATOOLS::btp::Signal_Process);
     auto* process = handler_->Process()->Get<LoopInduced>();
     const double ratio = process == nullptr ? 1 : process->exact_ratio();
     // Sherpa writes this datum out as the named weight "UserHook".
-    signal.AddData("UserHook", new ATOOLS::Blob_Data<double>(signal["Weight"]->Get<double>() * ratio));
+    signal.AddData("UserHook",
+                   new ATOOLS::Blob_Data<double>(signal["Weight"]->Get<double>() * ratio));
     return ATOOLS::Return_Value::Success;
   }
 
  private:
+  Settings settings_;
   SHERPA::Matrix_Element_Handler* handler_;
 };
 

@@ -67,7 +67,7 @@ double LoopInduced::Partonic(const ATOOLS::Vec4D_Vector& momenta, int mode) {
   p_scale->CalculateScale(momenta);
   ++calls_;
   const double value = olp_->evaluate(momenta, std::sqrt(p_scale->Scale(ATOOLS::stp::ren)),
-                               running(m_cpls, "Alpha_QCD"), running(m_cpls, "Alpha_QED"));
+                                      running(m_cpls, "Alpha_QCD"), running(m_cpls, "Alpha_QED"));
   return m_mewgtinfo.m_B = m_lastxs = value * KFactor();
 }
 
@@ -88,7 +88,7 @@ void LoopInduced::AddPoint(const double& weight) {
   // Checked as the integration goes, so that a refused one is never complete enough to be reused.
   if (calls_ > kPointsBeforeJudging && unanswered_weight_ > kMaxUnansweredShare * total_weight_) {
     stop(std::format(
-        "{:.2g}% of the cross section of {} comes from points that neither the model nor an exact "
+        "{:.3g}% of the cross section of {} comes from points that neither the model nor an exact "
         "amplitude covers; tighten the cuts, or train a model for them",
         100 * unanswered_weight_ / total_weight_, olp_->name()));
   }
@@ -125,7 +125,8 @@ void LoopInduced::record_points() {
 }
 
 ATOOLS::Cluster_Amplitude* LoopInduced::core_amplitude(const ATOOLS::Vec4D_Vector& momenta) {
-  // Sherpa's amplitudes have all legs outgoing, so each gluon's colour is the next one's anticolour.
+  // Sherpa's amplitudes have all legs outgoing, so each gluon's colour is the next one's
+  // anticolour.
   constexpr int kFirstColour = 500;
   const std::vector<int> order = olp_->colour_order(momenta, ATOOLS::ran->Get());
   const auto gluons = static_cast<int>(order.size());

@@ -99,7 +99,9 @@ void request_hook() {
   const Statement hooks = run_settings()["USERHOOK"];
   const std::string present = hooks.empty() ? "None" : hooks[0];
   if (present.find("NNProvider") == std::string::npos) {
-    ATOOLS::Read_Write_Base::AddCommandLine("USERHOOK = " + present + ",NNProvider; ");
+    // Sherpa cuts the setting at its first comma, unless the list arrives through a tag.
+    ATOOLS::Read_Write_Base::AddGlobalTag("AMPNN_HOOKS", present + ",NNProvider");
+    ATOOLS::Read_Write_Base::AddCommandLine("USERHOOK = AMPNN_HOOKS; ");
   }
 }
 

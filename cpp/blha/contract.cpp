@@ -68,7 +68,8 @@ Contract::Contract(std::string_view order) {
     }
     signed_text += std::format("{} | {}\n", request, answer);
   }
-  if (first_error.empty() && subprocesses.empty()) first_error = first_cause = "it names no process";
+  if (first_error.empty() && subprocesses.empty())
+    first_error = first_cause = "it names no process";
   answer_file = settings.answer_file();
 }
 

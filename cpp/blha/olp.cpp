@@ -64,7 +64,8 @@ const Subprocess& find(int label) {
 // BLHA's five numbers a leg, without the masses.
 class Legs {
  public:
-  Legs(const Subprocess& subprocess, const double* p) : size_(subprocess.provider().process().legs()) {
+  Legs(const Subprocess& subprocess, const double* p)
+      : size_(subprocess.provider().process().legs()) {
     non_null(p);
     for (std::size_t i = 0; i < size_; ++i, p += 5) momenta_[i] = {p[0], p[1], p[2], p[3]};
   }
@@ -249,8 +250,10 @@ int ampnn_exact_ratio(int label, const double* momenta, double* ratio) {
 int ampnn_colour_order(int label, const double* momenta, double random, int* legs) {
   return guarded([&] {
     const Subprocess& subprocess = find(label);
-    const auto order = subprocess.envelope().draw_order(Legs(subprocess, momenta).momenta(), random);
-    std::ranges::transform(order, non_null(legs), [](std::size_t leg) { return static_cast<int>(leg); });
+    const auto order =
+        subprocess.envelope().draw_order(Legs(subprocess, momenta).momenta(), random);
+    std::ranges::transform(order, non_null(legs),
+                           [](std::size_t leg) { return static_cast<int>(leg); });
     return static_cast<int>(order.size());
   });
 }

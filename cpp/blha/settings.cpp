@@ -18,9 +18,7 @@ std::pair<std::string, std::string_view> split_keyword(std::string_view line) {
 
 void require_one_of(const std::string& value, const std::set<std::string>& supported) {
   if (supported.contains(value)) return;
-  std::string list;
-  for (const auto& choice : supported) list += (list.empty() ? "" : ", ") + choice;
-  throw Error(std::format("unsupported value; ampnn supports {}", list));
+  throw Error(std::format("unsupported value; ampnn supports {}", join(supported)));
 }
 
 bool parse_switch(const std::string& value) {
@@ -37,9 +35,10 @@ int parse_integer(const std::string& value) {
 // Keywords that change nothing for a finite, massless, loop-induced amplitude.
 bool check_neutral(const std::string& key, const std::string& value) {
   static const std::set<std::string> kAnyValue = {
-      "accuracytarget", "precision",      "ewscheme",       "modelfile",   "debugunstable",
-      "massiveparticlescheme", "widthscheme", "njetreturnaccuracy", "njetprintstats", "njettype",
-      "njetrenormalize", "njetmultiprec"};
+      "accuracytarget", "precision",          "ewscheme",
+      "modelfile",      "debugunstable",      "massiveparticlescheme",
+      "widthscheme",    "njetreturnaccuracy", "njetprintstats",
+      "njettype",       "njetrenormalize",    "njetmultiprec"};
   if (key == "interfaceversion") {
     require_one_of(value, {"blha1", "blha2"});
   } else if (key == "model") {

@@ -21,9 +21,9 @@ void check_momenta(Momenta momenta) {
       throw Error(std::format("the momentum of leg {} is NaN or infinite", leg + 1));
     }
     if (p.e <= 0) {
-      throw Error(std::format(
-          "leg {} has energy {:.6g} GeV; momenta must be physical, as (E, px, py, pz)", leg + 1,
-          p.e));
+      throw Error(
+          std::format("leg {} has energy {:.6g} GeV; momenta must be physical, as (E, px, py, pz)",
+                      leg + 1, p.e));
     }
     imbalance += leg < kIncoming ? p : -1.0 * p;
   }

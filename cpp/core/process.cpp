@@ -21,7 +21,8 @@ std::vector<int> parse_legs(std::string_view text) {
   auto incoming = text.substr(0, arrow);
   if (incoming.ends_with('-')) incoming.remove_suffix(1);
   auto names = words(incoming);
-  if (names.size() != kIncoming) throw fail("expected two incoming particles, separated by a space");
+  if (names.size() != kIncoming)
+    throw fail("expected two incoming particles, separated by a space");
   std::ranges::copy(words(text.substr(arrow + 1)), std::back_inserter(names));
   if (names.size() < 4 || names.size() > kMaxLegs) {
     throw fail(std::format("expected 2 to {} outgoing particles, separated by spaces",
@@ -29,7 +30,7 @@ std::vector<int> parse_legs(std::string_view text) {
   }
 
   static const std::map<std::string, int> kCodes = {
-      {"21", kGluon},  {"g", kGluon},  {"gluon", kGluon},  {"22", kPhoton},
+      {"21", kGluon}, {"g", kGluon},      {"gluon", kGluon},  {"22", kPhoton},
       {"a", kPhoton}, {"gamma", kPhoton}, {"photon", kPhoton}};
   std::vector<int> codes;
   for (const auto& name : names) {

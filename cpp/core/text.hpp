@@ -15,6 +15,13 @@ std::string lower(std::string_view text);
 std::string_view trim(std::string_view text);
 std::vector<std::string> words(std::string_view text);
 
+template <typename Strings>
+std::string join(const Strings& items) {
+  std::string text;
+  for (const std::string& item : items) text += (text.empty() ? "" : ", ") + item;
+  return text;
+}
+
 // The whole of `text` as a number, or nothing.
 template <typename Number>
 std::optional<Number> parse_number(const std::string& text) {

@@ -35,7 +35,7 @@ void begin_point(std::size_t legs) { library().begin_point(static_cast<int>(legs
 
 void integrate(std::span<const double> invariants, Coefficients& coefficients) {
   (invariants.size() == 6 ? library().box : library().pentagon)(invariants.data(),
-                                                               coefficients.data());
+                                                                coefficients.data());
 }
 
 }  // namespace ampnn::exact::collier

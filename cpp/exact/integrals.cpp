@@ -119,7 +119,8 @@ Series Integrals::hexagon(const std::vector<LegSet>& vertices) {
     pinched[(i + 5) % 6] |= pinched[i];
     pinched.erase(pinched.begin() + i);
     const Series term = pentagon(pinched, i == 0 ? vertices[0] : 0);
-    add_linear_product({weights(0, i), weights(1, i), weights(2, i), weights(3, i)}, term, 5, result);
+    add_linear_product({weights(0, i), weights(1, i), weights(2, i), weights(3, i)}, term, 5,
+                       result);
     result[0] += weights(4, i) * term[0];
   }
   const auto& table = monomial_table();

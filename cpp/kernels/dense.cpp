@@ -61,7 +61,8 @@ void hidden_layer(const Layer& layer, const Activations<Points>& in, Activations
 
 float output_layer(const Layer& layer, const float* in) {
   Vector sum = Vector::Zero();
-  for (std::size_t i = 0; i < layer.inputs; i += kLanes) sum += Load(in + i) * Load(layer.weights + i);
+  for (std::size_t i = 0; i < layer.inputs; i += kLanes)
+    sum += Load(in + i) * Load(layer.weights + i);
   return sum.sum() + *layer.biases;
 }
 
@@ -79,7 +80,8 @@ void forward_block(const Network& network, const float* inputs, float* outputs) 
   Activations<Points>* trunk = buffers.data();
   Activations<Points>* spare = &buffers[1];
   const std::size_t width = network.layers[0].inputs;
-  for (std::size_t p = 0; p < Points; ++p) std::copy_n(inputs + p * width, width, trunk->row[p].begin());
+  for (std::size_t p = 0; p < Points; ++p)
+    std::copy_n(inputs + p * width, width, trunk->row[p].begin());
 
   const Layer* last = network.layers + network.depth - 1;
   const Layer* branch = network.layers;
@@ -95,7 +97,8 @@ void forward_block(const Network& network, const float* inputs, float* outputs) 
       in = out;
     }
     for (std::size_t p = 0; p < Points; ++p) {
-      outputs[p * network.replicas + replica] = output_layer(copy_of(*last, replica), in->row[p].data());
+      outputs[p * network.replicas + replica] =
+          output_layer(copy_of(*last, replica), in->row[p].data());
     }
   }
 }

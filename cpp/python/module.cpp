@@ -27,8 +27,8 @@ class MomentumArray {
       : data_(reinterpret_cast<const Momentum*>(array.data())), legs_(process.legs()) {
     if (array.ndim() != 3 || static_cast<std::size_t>(array.shape(1)) != legs_ ||
         array.shape(2) != 4) {
-      throw Error(std::format("momenta for {} must have the shape (points, {}, 4)", process.str(),
-                              legs_));
+      throw Error(
+          std::format("momenta for {} must have the shape (points, {}, 4)", process.str(), legs_));
     }
     size_ = array.shape(0);
   }
@@ -51,7 +51,8 @@ py::tuple evaluate(const Provider& provider, const Array& array, const Array& mu
   const MomentumArray momenta(array, provider.process());
   const auto size = static_cast<py::ssize_t>(momenta.size());
   for (const Array* values : {&mu, &alpha_s, &alpha}) {
-    if (values->size() != 1 && values->size() != size) throw Error("a parameter has the wrong size");
+    if (values->size() != 1 && values->size() != size)
+      throw Error("a parameter has the wrong size");
   }
   const auto column = [](const Array& values) {
     return [data = values.data(), step = values.size() == 1 ? 0U : 1U](std::size_t i) {
@@ -111,14 +112,16 @@ py::tuple compute_features(const Process& process, const Array& array) {
   const MomentumArray momenta(array, process);
   const Features features(process);
   Array result({momenta.size(), features.size()});
-  for (std::size_t i = 0; i < momenta.size(); ++i) features.compute(momenta[i], result.mutable_data(i));
+  for (std::size_t i = 0; i < momenta.size(); ++i)
+    features.compute(momenta[i], result.mutable_data(i));
   return py::make_tuple(result, features.inputs());
 }
 
 py::array_t<bool> accept(const Cuts& cuts, const Process& process, const Array& array) {
   const MomentumArray momenta(array, process);
   py::array_t<bool> result(static_cast<py::ssize_t>(momenta.size()));
-  for (std::size_t i = 0; i < momenta.size(); ++i) result.mutable_at(i) = cuts.accept(process, momenta[i]);
+  for (std::size_t i = 0; i < momenta.size(); ++i)
+    result.mutable_at(i) = cuts.accept(process, momenta[i]);
   return result;
 }
 
@@ -178,7 +181,8 @@ void bind_providers(py::module_& module) {
 
 void bind_sampling(py::module_& module) {
   py::class_<Cuts>(module, "Cuts")
-      .def(py::init<double, double, double, double, double, double, double, double, double, double>(),
+      .def(py::init<double, double, double, double, double, double, double, double, double,
+                    double>(),
            py::kw_only(), py::arg("leading_photon_pt"), py::arg("photon_pt"), py::arg("photon_eta"),
            py::arg("diphoton_mass"), py::arg("isolation_radius"), py::arg("isolation_epsilon"),
            py::arg("jet_pt"), py::arg("jet_eta"), py::arg("jet_radius"), py::arg("separation"))

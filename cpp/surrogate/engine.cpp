@@ -18,10 +18,8 @@ std::string chosen_instruction_set() {
   if (setting == nullptr || *setting == '\0') return available.front();
   std::string name = lower(setting);
   if (std::ranges::find(available, name) == available.end()) {
-    std::string names;
-    for (const auto& known : available) names += " " + known;
-    throw Error(std::format("AMPNN_INSTRUCTION_SET is '{}', but this processor offers:{}", setting,
-                            names));
+    throw Error(std::format("AMPNN_INSTRUCTION_SET is '{}', but this processor offers: {}", setting,
+                            join(available)));
   }
   return name;
 }

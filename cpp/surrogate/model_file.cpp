@@ -117,13 +117,16 @@ Model parse_model(const std::string& bytes) {
   require(metadata.at("kind") == "loop-induced",
           std::format("its kind {} is unknown", metadata.at("kind").dump()));
 
+  const int flavours = metadata.at("light_flavours");
+  require(flavours >= 1 && flavours <= 6, "it must have 1 to 6 light flavours");
+
   const Process process(metadata.at("process").get<std::string>());
   const Features features(process);
   const std::size_t inputs = features.inputs();
   return {.process = process,
           .metadata = tensors.metadata(),
           .checksum = metadata.at("checksum"),
-          .light_flavours = metadata.at("light_flavours"),
+          .light_flavours = flavours,
           .input_mean = tensors.read<double>("input.mean", {inputs}),
           .input_whitening = tensors.read<double>("input.whitening", {inputs, inputs}),
           .layers = read_layers(tensors, inputs),

@@ -5,28 +5,47 @@
 #include <array>
 #include <cmath>
 #include <format>
+#include <map>
+#include <ranges>
 #include <utility>
 
 #include "core/modules.hpp"
+#include "core/text.hpp"
 #include "kernels/dense.hpp"
 
 namespace ampnn {
 namespace {
 
-std::filesystem::path shipped_path(const std::string& name) {
-  return library_folder().parent_path() / "models" / (name + ".ampnn");
+std::map<std::string, std::filesystem::path> shipped_models() {
+  std::map<std::string, std::filesystem::path> models;
+  std::error_code no_folder;
+  const auto folder = library_folder().parent_path() / "models";
+  for (const auto& file : std::filesystem::directory_iterator(folder, no_folder)) {
+    models[file.path().stem()] = file;
+  }
+  return models;
+}
+
+// A shipped name means the shipped model, whatever the working directory holds.
+std::filesystem::path locate(const std::string& name_or_path) {
+  const auto shipped = shipped_models();
+  if (shipped.contains(name_or_path)) return shipped.at(name_or_path);
+  std::error_code unreadable;
+  if (name_or_path.find_first_of("/.") != std::string::npos ||
+      std::filesystem::exists(name_or_path, unreadable)) {
+    return name_or_path;
+  }
+  throw Error(std::format("there is no model '{}'; the shipped models are {}", name_or_path,
+                          join(shipped | std::views::keys)));
 }
 
 }  // namespace
 
-bool is_shipped(const std::string& name) {
-  return name.find('/') == std::string::npos && std::filesystem::exists(shipped_path(name));
-}
+bool is_shipped(const std::string& name) { return shipped_models().contains(name); }
 
 std::shared_ptr<Surrogate> Surrogate::load(const std::string& name_or_path,
                                            const std::optional<Process>& process) {
-  // A shipped name means the shipped model, whatever the working directory holds.
-  Model model = read_model(is_shipped(name_or_path) ? shipped_path(name_or_path).string() : name_or_path);
+  Model model = read_model(locate(name_or_path));
   const Process served = process.value_or(model.process);
   if (!served.is_equivalent(model.process)) {
     throw Error(std::format("the model '{}' was trained for {}, not for {}", name_or_path,

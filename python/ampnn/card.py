@@ -29,7 +29,6 @@ def _not_boolean(value: object) -> object:
 
 
 def _whole(value: object) -> object:
-    # YAML reads 1e5 as text.
     try:
         return float(value) if isinstance(value, str) else _not_boolean(value)
     except ValueError:
@@ -51,7 +50,7 @@ def _scale(value: object) -> object:
     raise ValueError("expected a scale in GeV above 1, m_aa or ht")
 
 
-Number = Annotated[float, BeforeValidator(_not_boolean), Field(ge=0, allow_inf_nan=False)]
+Number = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
 Positive = Annotated[Number, Field(gt=0)]
 Count = Annotated[int, BeforeValidator(_whole), Field(ge=1)]
 Index = Annotated[int, BeforeValidator(_whole), Field(ge=0)]
@@ -144,9 +143,16 @@ class Card(Section):
     generation: Generation = Generation()
 
     @model_validator(mode="after")
-    def _is_diphoton(self) -> Self:
+    def _can_be_sampled(self) -> Self:
         if _core.Process(self.process).alpha_power != 2:
             raise ValueError(f"a card's process needs two photons, which {self.process} lacks")
+        cuts = self.cuts
+        photons = max(cuts.leading_photon_pt, cuts.photon_pt) + cuts.photon_pt
+        if self.collider.energy <= photons + self.jets * cuts.jet_pt:
+            raise ValueError(
+                f"a collider energy of {self.collider.energy:g} GeV cannot produce events inside "
+                "the cuts; energies and cuts are in GeV"
+            )
         return self
 
     @property
@@ -155,6 +161,8 @@ class Card(Section):
 
 
 class _Loader(yaml.SafeLoader):
+    """Numbers stay text until their key's type is known: YAML would read 030 as 24, 1:30 as 90."""
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         """Refuse a repeated key, which would silently replace the earlier one."""
         seen = set()
@@ -163,6 +171,10 @@ class _Loader(yaml.SafeLoader):
                 raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is repeated", key.start_mark)
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
+
+
+for _tag in ("int", "float", "timestamp"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
 
 
 def validated[Settings: Section](kind: type[Settings], data: object, source: str) -> Settings:

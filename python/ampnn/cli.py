@@ -24,7 +24,9 @@ app = typer.Typer(
 CardPath = Annotated[Path, typer.Argument(metavar="CARD", help="A YAML study card.")]
 DatasetPath = Annotated[Path, typer.Argument(metavar="DATASET", help="A dataset's folder.")]
 NewFolder = Annotated[Path, typer.Option("--output", "-o", help="The folder to create.")]
-Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use; all by default.")]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use; all by default.")
+]
 Seed = Annotated[int | None, typer.Option(min=0, max=10**9)]
 
 
@@ -36,7 +38,8 @@ def _given(**options: object) -> dict[str, object]:
 def run(
     card: CardPath,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The study's folder; runs/CARD by default.")
+        Path | None,
+        typer.Option("--output", "-o", help="The study's folder; runs/CARD by default."),
     ] = None,
     jobs: Jobs = None,
 ) -> None:
@@ -185,7 +188,9 @@ def compare(
 
 
 @app.command()
-def info(name: Annotated[str, typer.Argument(help="A model's name or file, or a dataset.")]) -> None:
+def info(
+    name: Annotated[str, typer.Argument(help="A model's name or file, or a dataset.")],
+) -> None:
     """Print what a model or a dataset records about itself, as JSON."""
     if Path(name).is_dir() and not _core.is_shipped(name):
         from ampnn.dataset import Dataset

@@ -30,14 +30,19 @@ class Histogram:
         )
 
     def weight_per_entry(self) -> Floats:
-        """What one more entry would add to each bin, judging by the histogram as a whole."""
+        """What one more entry would add to a bin; for an empty one, judging by all the others."""
         width = self.high - self.low
         total = np.nansum(np.abs(self.values) * width)
-        return np.asarray(np.nansum((self.errors * width) ** 2) / (total or np.inf) / width)
+        typical = np.nansum((self.errors * width) ** 2) / (total or np.inf) / width
+        return np.where(self.values == 0, typical, divide(self.errors**2, np.abs(self.values)))
 
 
 def divide(numerator: Floats, denominator: Floats) -> Floats:
     return np.asarray(numerator / np.where(denominator == 0, np.nan, denominator))
+
+
+def _variation(path: str, weight: str | None) -> str:
+    return path if weight is None else f"{path}[{weight}]"
 
 
 class YodaFile:
@@ -65,7 +70,7 @@ class YodaFile:
             raise AmpnnError(f"'{path}' holds no one-dimensional histogram")
 
     def histogram(self, path: str, weight: str | None = None) -> Histogram:
-        item = self._objects[path if weight is None else f"{path}[{weight}]"]
+        item = self._objects[_variation(path, weight)]
         points = item.mkScatter().points()
         rows = [(p.xMin(), p.xMax(), p.y(), p.yErrAvg()) for p in points]
         return Histogram(*np.array(rows, dtype=float).reshape(-1, 4).T)
@@ -74,25 +79,20 @@ class YodaFile:
         """The names of a histogram's weight variations."""
         return [key[len(path) + 1 : -1] for key in self._objects if key.startswith(f"{path}[")]
 
-    def _raw_sums(self, path: str, weight: str | None = None) -> tuple[Floats, Floats] | None:
-        """The unscaled sums of weights and of squared weights in each bin."""
-        item = self._objects.get(f"/RAW{path}" if weight is None else f"/RAW{path}[{weight}]")
-        if item is None or item.type() != "Histo1D":
-            return None
-        sums, squares = np.array([(b.sumW(), b.sumW2()) for b in item.bins()]).T
-        return sums, squares
+    def _raw_bins(self, path: str, weight: str | None = None) -> list[Any]:
+        """The bins as they were filled, before any scaling; none if the file lacks them."""
+        item = self._objects.get("/RAW" + _variation(path, weight))
+        return item.bins() if item is not None and item.type() == "Histo1D" else []
 
     def has_events_of(self, other: "YodaFile") -> bool:
         """Whether the two files were filled from the same events, perhaps with other weights."""
-
-        def entries(file: YodaFile, path: str) -> list[float]:
-            item = file._objects.get(f"/RAW{path}")
-            is_histogram = item is not None and item.type() == "Histo1D"
-            return [b.numEntries() for b in item.bins()] if is_histogram else []
-
-        shared = [(entries(self, p), entries(other, p)) for p in self.paths if p in other.paths]
-        filled = [(a, b) for a, b in shared if np.count_nonzero(a) > 1]
-        return bool(filled) and all(a == b for a, b in filled)
+        entries = [
+            [[b.numEntries() for b in file._raw_bins(path)] for file in (self, other)]
+            for path in self.paths
+            if path in other.paths
+        ]
+        telling = [(ours, theirs) for ours, theirs in entries if np.count_nonzero(ours) > 1]
+        return bool(telling) and all(ours == theirs for ours, theirs in telling)
 
     def paired_ratio(self, path: str) -> tuple[Floats, Floats]:
         """Surrogate / exact on the same events, with the error left once they fluctuate together.
@@ -100,27 +100,27 @@ class YodaFile:
         The error is NaN for a histogram that the analysis has done more with than scale.
         """
         final = divide(self.histogram(path).values, self.histogram(path, EXACT_WEIGHT).values)
-        raw = [self._raw_sums(path, weight) for weight in (None, EXACT_WEIGHT, DIFFERENCE_WEIGHT)]
-        surrogate, exact, difference = raw
-        if surrogate and exact and difference and len(exact[0]) == len(final):
+        raw = [self._raw_bins(path, weight) for weight in (None, EXACT_WEIGHT, DIFFERENCE_WEIGHT)]
+        if all(len(bins) == len(final) for bins in raw):
+            _, exact, difference = np.array([[b.sumW() for b in bins] for bins in raw])
+            surrogate2, exact2, difference2 = np.array([[b.sumW2() for b in bins] for bins in raw])
             # With d = exact - surrogate, the variance is sum (d - shift exact)^2 / (sum exact)^2.
-            shift = divide(difference[0], exact[0])
-            cross = (exact[1] + difference[1] - surrogate[1]) / 2
-            variance = difference[1] - 2 * shift * cross + shift**2 * exact[1]
+            shift = divide(difference, exact)
+            cross = (exact2 + difference2 - surrogate2) / 2
+            variance = difference2 - 2 * shift * cross + shift**2 * exact2
             if np.allclose(1 - shift, final, rtol=1e-4, atol=0, equal_nan=True):
-                return 1 - shift, divide(np.sqrt(np.maximum(variance, 0)), np.abs(exact[0]))
+                return 1 - shift, divide(np.sqrt(np.maximum(variance, 0)), np.abs(exact))
         return final, np.full_like(final, np.nan)
 
 
 def chi_squared(a: Histogram, b: Histogram) -> tuple[float, int]:
     """For independent samples: the chi-squared, and the number of bins that enter it.
 
-    An empty bin has no error of its own, and gets the one that the other sample leads it to expect.
+    A bin's own error shrinks when its content fluctuates down, to zero for an empty bin. So both
+    variances are those expected at the two samples' pooled value, as in Pearson's test.
     """
     step_a, step_b = a.weight_per_entry(), b.weight_per_entry()
-    variance_a = np.where(a.values == 0, np.abs(b.values) * step_a, a.errors**2)
-    variance_b = np.where(b.values == 0, np.abs(a.values) * step_b, b.errors**2)
-    variance = variance_a + variance_b
-    larger = np.maximum(np.abs(a.values), np.abs(b.values))
-    used = (variance > 0) & (larger**2 >= _MIN_ENTRIES * variance)
+    pooled = divide(np.abs(a.values) * step_b + np.abs(b.values) * step_a, step_a + step_b)
+    variance = pooled * (step_a + step_b)
+    used = (variance > 0) & (pooled >= _MIN_ENTRIES * np.maximum(step_a, step_b))
     return float(np.sum((a.values - b.values)[used] ** 2 / variance[used])), int(used.sum())

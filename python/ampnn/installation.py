@@ -34,7 +34,7 @@ def pdf_folders() -> list[Path]:
     """Sherpa's data folder, which holds the default PDF set."""
     if shutil.which("Sherpa-config") is None:
         return []
-    return [Path(subprocess.check_output(["Sherpa-config", "--datadir"], text=True).strip())]
+    return [Path(os.fsdecode(subprocess.check_output(["Sherpa-config", "--datadir"]).strip()))]
 
 
 def search_paths() -> dict[str, list[Path]]:

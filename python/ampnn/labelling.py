@@ -39,10 +39,7 @@ def label(dataset: Dataset, jobs: int | None = None) -> None:
     # Processes, since COLLIER keeps global state.
     workers = min(jobs or available_cores(), len(pending))
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
-    unstable = 0
     with progress_bar("label", sum(pending.values()), "points") as bar:
-        for done, failed in run_all(pool, _label_shard, pending):
-            bar.update(done)
-            unstable += failed
-    if unstable:
+        outcomes = run_all(pool, _label_shard, pending, lambda outcome: bar.update(outcome[0]))
+    if unstable := sum(failed for _, failed in outcomes):
         say(f"{unstable} points are numerically unstable, and training will leave them out")

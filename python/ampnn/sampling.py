@@ -17,8 +17,8 @@ from ampnn.providers import envelope
 
 _BATCH = 20_000
 _ADAPTATIONS = 10
-# Adaptation gives up after this many trials in a row fail the cuts.
-_MAX_BARREN_TRIALS = 2_000_000
+# A step of adaptation gives up if this many trials yield too few points inside the cuts.
+_MAX_TRIALS = 2_000_000
 _GLUON, _PHOTON = 21, 22
 
 
@@ -75,7 +75,7 @@ class _Grid:
         ])  # fmt: skip
 
     def _trials(self) -> tuple[Floats, Floats, Floats]:
-        """The grid's coordinates, momenta and weights of a batch; weights are 0 outside the cuts."""
+        """A batch's grid coordinates, momenta and weights, which are 0 outside the cuts."""
         random = self._rng.random((_BATCH, self._space.dimensions))
         coordinates = random[:, : self._map.dim].copy()
         mapped, jacobian = np.empty_like(coordinates), np.empty(_BATCH)
@@ -97,11 +97,8 @@ class _Grid:
             # A grid that learnt from a handful of points would close in on them.
             trials = accepted = 0
             while accepted < 1000:
-                if trials >= _MAX_BARREN_TRIALS:
-                    raise AmpnnError(
-                        f"only {accepted} of {trials} points pass the cuts at "
-                        f"{self._card.collider.energy:g} GeV; energies and cuts are in GeV"
-                    )
+                if trials >= _MAX_TRIALS:
+                    raise AmpnnError(f"only {accepted} of {trials} points pass the cuts")
                 coordinates, momenta, weight = self._trials()
                 inside = weight != 0
                 weight[inside] *= self._guide(momenta[inside])

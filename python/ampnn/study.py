@@ -35,7 +35,9 @@ class _Timings:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._all: dict[str, dict[str, float]] = json.loads(path.read_text()) if path.exists() else {}
+        self._all: dict[str, dict[str, float]] = (
+            json.loads(path.read_text()) if path.exists() else {}
+        )
 
     @contextmanager
     def of(self, stage: str, output: Path) -> Iterator[None]:
@@ -61,7 +63,9 @@ def _publish(source: Path, target: Path) -> None:
         shutil.copy(source, partial)
 
 
-def _make_model(card: Card, folder: Path, jobs: int | None) -> tuple[Path, Dataset, dict[str, float]]:
+def _make_model(
+    card: Card, folder: Path, jobs: int | None
+) -> tuple[Path, Dataset, dict[str, float]]:
     exact(card.process)
     if card.sampling.points < MIN_POINTS:
         raise _core.AmpnnError(f"sampling.points: training needs at least {MIN_POINTS}")

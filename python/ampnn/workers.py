@@ -1,8 +1,8 @@
 """Running the shards of a stage side by side."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor, as_completed, wait
 
 
 def available_cores() -> int:
@@ -11,10 +11,25 @@ def available_cores() -> int:
 
 
 def run_all[Shard, Outcome](
-    pool: Executor, task: Callable[[Shard], Outcome], shards: Iterable[Shard]
-) -> Iterator[Outcome]:
-    """Yield the outcomes in order. After a failure no further shard starts."""
-    try:
-        yield from pool.map(task, shards)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    pool: Executor,
+    task: Callable[[Shard], Outcome],
+    shards: Iterable[Shard],
+    on_done: Callable[[Outcome], object] = lambda outcome: None,
+    abort: Callable[[], None] = lambda: None,
+) -> list[Outcome]:
+    """Returns the outcomes in the shards' order.
+
+    After a failure or an interrupt no further shard starts, and `abort` is called until the
+    running ones have ended.
+    """
+    with pool:
+        futures = [pool.submit(task, shard) for shard in shards]
+        try:
+            for future in as_completed(futures):
+                on_done(future.result())
+        except BaseException:
+            running = [future for future in futures if not future.cancel()]
+            while wait(running, timeout=0.1).not_done:
+                abort()
+            raise
+    return [future.result() for future in futures]

@@ -36,7 +36,7 @@ struct Result {
 // What a provider's values hold for, and where they come from.
 struct Description {
   std::string name;
-  std::string identity;  // changes whenever the values do
+  std::string identity;    // changes whenever the values do
   int light_flavours = 0;  // massless quarks in the loop; heavier ones are left out
   std::string engine;
 

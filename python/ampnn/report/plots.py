@@ -8,9 +8,11 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.mathtext import MathTextParser
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from ampnn import installation
 from ampnn.arrays import Floats
@@ -25,7 +27,7 @@ _STYLE: Any = {
     "axes.formatter.limits": (-3, 4),
     "legend.frameon": False,
     # Readable with any colour vision (Okabe and Ito).
-    "axes.prop_cycle": mpl.rcsetup.cycler(
+    "axes.prop_cycle": cycler(
         color=["#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
     ),
 }
@@ -113,9 +115,14 @@ def histogram_plot(
                 _draw(bottom, bins, *curve.ratio, index)
         if logarithmic:
             top.set_yscale("log")
-            top.set_ylim(bottom=0.3 * np.min(first.values[first.values > 0]))
+            positive = first.values[first.values > 0]
+            top.set_ylim(0.3 * positive.min(), 3 * positive.max())
         if headers.get("LogX") == "1" and first.low[0] > 0:
             top.set_xscale("log")
+            few_decades = first.high[-1] < 100 * first.low[0]
+            top.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if few_decades else (1,)))
+            top.xaxis.set_major_formatter("{x:g}")
+            top.xaxis.set_minor_formatter(NullFormatter())
         top.set_xlim(first.low[0], first.high[-1])
         top.set_ylabel(_drawable(headers.get("YLabel", "")))
         for text in top.legend(lines, [curve.label for curve in curves]).get_texts():

@@ -8,35 +8,34 @@ import numpy as np
 from ampnn.arrays import Floats
 from ampnn.histograms import DIFFERENCE_WEIGHT, EXACT_WEIGHT
 
-_HOOK_WEIGHT = b'"UserHook"'
-# Of an E line: the count of random states, which Sherpa leaves at zero, and then that of weights.
-_WEIGHT_COUNT_FIELD = 12
+# An E line's weights start here, after their count, since Sherpa writes no random states.
+_FIRST_WEIGHT = 13
 
 
-def finish_event_file(source: Path, target: Path) -> Floats:
-    """Returns surrogate / exact for each event that has an exact weight.
+def finish_event_file(source: Path, target: Path, exact_weights: bool) -> tuple[float, Floats]:
+    """Returns the number of trials, and with exact weights each event's surrogate / exact.
 
     The difference of the two becomes a weight too. YODA keeps seven digits and no covariances, so
     only its own histograms can give the ratio's precise value and its paired error.
     """
-    ratios = []
-    with source.open("rb") as lines, target.open("wb") as raw:
-        # The time stamp would make equal runs differ.
-        with gzip.GzipFile(fileobj=raw, mode="wb", compresslevel=1, mtime=0) as output:
-            for line in lines:
-                if not line.startswith(b"E "):
-                    output.write(line)
-                    continue
-                event, names = line.split(), next(lines).split()
-                if _HOOK_WEIGHT in names:
-                    hook = names.index(_HOOK_WEIGHT)
-                    first = _WEIGHT_COUNT_FIELD - 1
-                    surrogate = float(event[first + names.index(b'"Weight"')])
-                    exact = float(event[first + hook])
-                    ratios.append(surrogate / exact)
-                    names[hook] = f'"{EXACT_WEIGHT}"'.encode()
-                    names.append(f'"{DIFFERENCE_WEIGHT}"'.encode())
-                    event.append(b"%.12e" % (exact - surrogate))
-                    event[_WEIGHT_COUNT_FIELD] = names[1] = b"%d" % (len(names) - 2)
-                output.write(b" ".join(event) + b"\n" + b" ".join(names) + b"\n")
-    return np.array(ratios)
+    trials, ratios = 0.0, []
+    with (
+        source.open("rb") as lines,
+        gzip.GzipFile(target, "wb", compresslevel=1, mtime=0) as output,
+    ):
+        for line in lines:
+            if not line.startswith(b"E "):
+                output.write(line)
+                continue
+            fields, names = line.decode().split(), next(lines).decode().split()[2:]
+            weights = dict(zip(names, fields[_FIRST_WEIGHT:], strict=True))
+            trials += float(weights['"NTrials"'])
+            if exact_weights:
+                surrogate, exact = float(weights['"Weight"']), float(weights['"UserHook"'])
+                ratios.append(surrogate / exact)
+                weights[f'"{EXACT_WEIGHT}"'] = weights.pop('"UserHook"')
+                weights[f'"{DIFFERENCE_WEIGHT}"'] = f"{exact - surrogate:.12e}"
+            count = str(len(weights))
+            event = " ".join([*fields[: _FIRST_WEIGHT - 1], count, *weights.values()])
+            output.write(f"{event}\nN {count} {' '.join(weights)}\n".encode())
+    return trials, np.array(ratios)

@@ -19,7 +19,7 @@ from ampnn.files import new_folder
 from ampnn.progress import progress_bar
 from ampnn.providers import Provider, exact, load
 from ampnn.sampling import load_pdf
-from ampnn.simulation import rivet, sherpa
+from ampnn.simulation import programs, rivet, sherpa
 from ampnn.simulation.event_file import finish_event_file
 from ampnn.simulation.sherpa import CrossSection
 from ampnn.workers import available_cores, run_all
@@ -69,7 +69,7 @@ def _shard_sizes(events: int) -> list[int]:
 
 def _run_shard(
     card: Card, folder: Path, index: int, events: int, seed: int, on_events: Callable[[int], object]
-) -> tuple[CrossSection, Floats]:
+) -> tuple[CrossSection, float, Floats]:
     # Sherpa writes to its databases, so each shard works on copies.
     work = folder / f"shard-{index}"
     shutil.copytree(folder / "sherpa", work)
@@ -77,10 +77,10 @@ def _run_shard(
         work, seed, events, folder / f"sherpa-{index}.log", on_events
     )
     event_file = folder / f"events-{index}.hepmc.gz"
-    ratios = finish_event_file(raw, event_file)
+    trials, ratios = finish_event_file(raw, event_file, card.generation.exact_weights)
     shutil.rmtree(work)
     rivet.analyse(card, event_file, folder / f"shard-{index}.yoda", folder / f"rivet-{index}.log")
-    return cross_section, ratios
+    return cross_section, trials, ratios
 
 
 def generate(card: Card, model: str, folder: Path, jobs: int | None = None) -> Summary:
@@ -101,20 +101,19 @@ def generate(card: Card, model: str, folder: Path, jobs: int | None = None) -> S
         integration = sherpa.integrate(setup, seeds[-1], card.generation.integration_error)
         integrated = time.perf_counter()
         with progress_bar("generate", card.generation.events, "events") as bar:
-            outcomes = list(
-                run_all(
-                    ThreadPoolExecutor(jobs or available_cores()),
-                    lambda i: _run_shard(card, partial, i, sizes[i], seeds[i], bar.update),
-                    range(len(sizes)),
-                )
+            outcomes = run_all(
+                ThreadPoolExecutor(jobs or available_cores()),
+                lambda i: _run_shard(card, partial, i, sizes[i], seeds[i], bar.update),
+                range(len(sizes)),
+                abort=programs.kill_all,
             )
         parts = [partial / f"shard-{index}.yoda" for index in range(len(sizes))]
         rivet.merge(parts, partial / HISTOGRAMS, partial / "rivet-merge.log")
 
-        cross_sections, ratios = zip(*outcomes, strict=True)
-        shares = np.array(cross_sections) * np.array(sizes)[:, None] / sum(sizes)
+        cross_sections, trials, ratios = zip(*outcomes, strict=True)
+        shares = np.array(cross_sections) * np.array(trials)[:, None] / sum(trials)
         logs = [setup / "integration.log", *partial.glob("sherpa-*.log")]
-        counts = np.array([_COUNTS.findall(log.read_text())[0] for log in logs], int).sum(axis=0)
+        counts = np.array([_COUNTS.findall(log.read_text("utf-8"))[0] for log in logs], int).sum(axis=0)
         summary = Summary(
             integration=integration,
             events=(shares[:, 0].sum(), math.hypot(*shares[:, 1])),

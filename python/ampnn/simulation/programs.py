@@ -13,6 +13,15 @@ _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _SHERPA_EXCEPTION = re.compile(r" throws [\w ]+: *\n\s*(.+)")
 
 
+_running: set[subprocess.Popen[str]] = set()
+
+
+def kill_all() -> None:
+    """End the programs that other threads are waiting for."""
+    for program in _running.copy():
+        program.kill()
+
+
 def run_program(
     command: list[str],
     folder: Path,
@@ -21,8 +30,9 @@ def run_program(
 ) -> None:
     """Raise AmpnnError, with the cause from the output, if the program fails."""
     tail: deque[str] = deque(maxlen=200)
+    # LHAPDF and YODA reset the locale to ASCII, so every encoding here is stated.
     with (
-        log.open("w") as record,
+        log.open("w", encoding="utf-8") as record,
         subprocess.Popen(
             command,
             cwd=folder,
@@ -30,10 +40,12 @@ def run_program(
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            encoding="utf-8",
             errors="replace",
         ) as program,
     ):
         assert program.stdout is not None
+        _running.add(program)
         try:
             for raw in program.stdout:
                 line = _COLOUR.sub("", raw)
@@ -43,6 +55,8 @@ def run_program(
         except BaseException:
             program.kill()
             raise
+        finally:
+            _running.discard(program)
     # Sherpa gives up on some faults, such as finding no process, with status 0.
     exception = _SHERPA_EXCEPTION.search("".join(tail))
     if exception:

@@ -80,7 +80,7 @@ def run_card(card: Card, model: str) -> str:
 
 
 def _last_cross_section(log: Path) -> CrossSection:
-    found = _CROSS_SECTION.findall(log.read_text())
+    found = _CROSS_SECTION.findall(log.read_text("utf-8"))
     if not found:
         raise AmpnnError("Sherpa printed no cross section")
     return float(found[-1][0]), float(found[-1][1])

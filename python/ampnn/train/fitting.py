@@ -20,7 +20,9 @@ _WARM_UP_STEPS = 200
 _HUBER_DELTA = 1e-4
 
 
-def fit(inputs: Floats, targets: Floats, settings: Training, rng: np.random.Generator) -> keras.Model:
+def fit(
+    inputs: Floats, targets: Floats, settings: Training, rng: np.random.Generator
+) -> keras.Model:
     """Fit an ensemble to standardised data. Replicas differ in their starting weights."""
     ensemble = build_ensemble(
         inputs.shape[1], settings.layers, settings.shared_layers, settings.replicas, rng

@@ -1,0 +1,25 @@
+# Rebuilds diphoton-1j.ampnn: see docs/models.md.
+process: g g -> a a g
+seed: 1
+
+# The amplitude depends only on ratios of invariants, so the highest energy covers the lower ones.
+collider:
+  energy: 14000
+
+cuts:
+  leading_photon_pt: 30
+  photon_pt: 20
+  photon_eta: 2.7
+  isolation_radius: 0.3
+  jet_pt: 15
+  jet_eta: 5.5
+  jet_radius: 0.3
+  separation: 0.3
+
+sampling:
+  points: 100000
+
+training:
+  layers: [64, 64, 64]
+  steps: 80000
+  batch: 1024

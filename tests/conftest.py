@@ -1,0 +1,65 @@
+import subprocess
+
+import numpy as np
+import pytest
+
+from ampnn import installation
+from support import compile_program, run
+
+SMALL_STUDY = """
+process: g g -> a a g
+collider: {energy: 1000}
+sampling: {points: 3000}
+training: {steps: 1500, batch: 128, layers: [40, 24], replicas: 3}
+generation: {events: 600, integration_error: 0.02}
+"""
+
+
+@pytest.fixture(scope="session")
+def study(tmp_path_factory):
+    """The folder of a small study, made by `ampnn run`. Its path has awkward characters."""
+    folder = tmp_path_factory.mktemp("study") / "é; b #c"
+    folder.mkdir()
+    (folder / "card.yaml").write_text(SMALL_STUDY)
+    run("ampnn", "run", folder / "card.yaml", "-o", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def olp_client(tmp_path_factory):
+    """Evaluates points through a C program linked as the docs describe."""
+    folder = tmp_path_factory.mktemp("olp")
+    include, library = (run("ampnn", "config", item).stdout.strip() for item in ("include", "olp"))
+    program = compile_program("olp_client.c", folder, f"-I{include}", library)
+
+    def evaluate(order, momenta):
+        (folder / "order.lh").write_text(order)
+        command = [program, folder / "order.lh", str(momenta.shape[1])]
+        output = subprocess.check_output(command, input=momenta.tobytes())
+        return np.frombuffer(output).reshape(-1, 4).T
+
+    return evaluate
+
+
+@pytest.fixture(scope="session")
+def sherpa_points(tmp_path_factory):
+    """Evaluates points inside real Sherpa: the matrix element, or zero outside the selectors."""
+    installation.require_sherpa()
+    flags = {
+        item: run("Sherpa-config", f"--{item}").stdout.strip() for item in ("incdir", "libdir")
+    }
+    program = compile_program(
+        "sherpa_points.cpp",
+        tmp_path_factory.mktemp("driver"),
+        *("-isystem", flags["incdir"], f"-L{flags['libdir']}", f"-Wl,-rpath,{flags['libdir']}"),
+        *("-Wl,--copy-dt-needed-entries", "-lSherpaMain"),
+    )
+
+    def evaluate(card, momenta, *settings):
+        folder = tmp_path_factory.mktemp("points")
+        (folder / "Run.dat").write_text(card)
+        momenta.tofile(folder / "points.bin")
+        run(program, "INIT_ONLY=2", *settings, cwd=folder)
+        return np.fromfile(folder / "values.bin")
+
+    return evaluate

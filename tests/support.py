@@ -1,0 +1,65 @@
+"""Running the programs that tests drive."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import safetensors
+import safetensors.numpy
+
+from ampnn import installation
+from ampnn.model_file import write_model
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests" / "data"
+# In pb, by the number of jets: pp at 1 TeV in the setting of the examples. The first comes from
+# Sherpa's Higgs add-on in continuum mode, the second from a separate integration.
+REFERENCE_CROSS_SECTIONS = {1: 9.78e-4, 2: 6.51e-5}
+
+
+def run(*command, cwd=None, check=True, **environment):
+    """Returns the finished process, with both streams in its `stdout`."""
+    finished = subprocess.run(
+        [str(word) for word in command],
+        cwd=cwd,
+        env=installation.environment() | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        check=False,
+    )
+    finished.stdout = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", finished.stdout)
+    assert not check or finished.returncode == 0, finished.stdout[-3000:]
+    return finished
+
+
+def refusal(*arguments, cwd=None):
+    """The one line with which an ampnn command fails."""
+    finished = run("ampnn", *arguments, cwd=cwd, check=False)
+    assert finished.returncode == 1, finished.stdout
+    (line,) = finished.stdout.splitlines()
+    assert line.startswith("ampnn: ")
+    return line
+
+
+def compile_program(source, folder, *flags):
+    compiler = ["cc", "-std=c99"] if source.endswith(".c") else ["c++", "-std=c++20"]
+    program = folder / Path(source).stem
+    libraries = f"-Wl,-rpath,{installation.LIBRARY_FOLDER}:{sys.prefix}/lib"
+    run(*compiler, ROOT / "tests" / "programs" / source, "-o", program, libraries, *flags)
+    return program
+
+
+def read_model(path):
+    """Through the safetensors library, not ampnn's own reader."""
+    with safetensors.safe_open(path, "numpy") as file:
+        return safetensors.numpy.load_file(path), json.loads(file.metadata()["ampnn"])
+
+
+def edit_model(source, target, tensors=None, **metadata):
+    """A valid model file with some tensors or metadata replaced."""
+    old_tensors, old_metadata = read_model(source)
+    write_model(target, old_tensors | (tensors or {}), old_metadata | metadata)
+    return target

@@ -1,0 +1,84 @@
+import pytest
+
+from ampnn import AmpnnError
+from ampnn.card import Card, read_card
+from support import ROOT, refusal
+
+PROCESS = "process: g g -> a a g\n"
+
+
+def card_from(text, tmp_path):
+    (tmp_path / "card.yaml").write_text(text, "utf-8", newline="")
+    return read_card(tmp_path / "card.yaml")
+
+
+@pytest.mark.parametrize(
+    "path", [*ROOT.glob("examples/*.yaml"), *ROOT.glob("models/*.yaml")], ids=str
+)
+def test_committed_cards_are_valid(path):
+    assert read_card(path).process.startswith("21 21 -> 22 22")
+
+
+def test_card_as_people_type_it(tmp_path):
+    typed = "\ufeff# title\r\n\r\nprocess: G G > A A G\r\ncuts:\r\nsampling:\r\n  points: 1e5\r\n"
+    assert card_from(typed, tmp_path) == Card(
+        process="21 21 -> 22 22 21", sampling={"points": 100000}
+    )
+
+
+def test_model_path_is_taken_from_the_cards_folder(tmp_path):
+    assert card_from(PROCESS + "model: my.ampnn", tmp_path).model == str(tmp_path / "my.ampnn")
+    assert card_from(PROCESS + "model: diphoton-1j", tmp_path).model == "diphoton-1j"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (PROCESS + "cuts: {jet_pT: 30}", "cuts: unknown key 'jet_pT'; did you mean 'jet_pt'?"),
+        ("proces: g g -> a a", "unknown key 'proces'; did you mean 'process'?"),
+        (PROCESS + "training: {zzz: 1}", "the keys here are method, replicas"),
+        (PROCESS + "cuts: {jet_pt: 30}\ncuts: {jet_eta: 3}", "line 3: 'cuts' is repeated"),
+        (PROCESS + "cuts: {jet_pt: 0}", "cuts.jet_pt: Input should be greater than 0"),
+        (PROCESS + "cuts: {jet_pt: nan}", "cuts.jet_pt: Input should be a finite number"),
+        (PROCESS + "cuts: {jet_pt: yes}", "cuts.jet_pt: expected a number"),
+        (PROCESS + "cuts: {jet_pt: 1:30}", "cuts.jet_pt: Input should be a valid number"),
+        (PROCESS + "cuts: {photon_eta: '2,37'}", "cuts.photon_eta: Input should be a valid number"),
+        (PROCESS + "sampling: {points: 1e9}", "less than or equal to 10000000"),
+        (PROCESS + "collider: {scale: mz}", "collider.scale: expected a scale in GeV"),
+        (PROCESS + "collider: {pdf: 'x; EVENTS 1'}", "collider.pdf: String should match"),
+        (PROCESS + "generation: {analyses: ['--help']}", "analyses.0: String should match"),
+        (PROCESS + "seed: !!python/name:os.getpid", "could not determine a constructor"),
+        (PROCESS + "cuts:\n\tjet_pt: 3", "line 3: found character"),
+        ("process: g g -> a g g", "needs two photons"),
+        ("process: e- e+ -> a a", "'e-' is neither a gluon"),
+        ("seed: 2", "process: Field required"),
+        ("", "expected keys and values"),
+    ],
+)
+def test_faults_are_named(text, cause, tmp_path):
+    with pytest.raises(AmpnnError) as raised:
+        card_from(text, tmp_path)
+    assert cause in str(raised.value)
+    assert "\n" not in str(raised.value)
+
+
+def test_leading_zeros_are_decimal(tmp_path):
+    assert card_from(PROCESS + "cuts: {jet_pt: 030}", tmp_path).cuts.jet_pt == 30
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("generation: {evnts: 5}", "did you mean 'events'?"),
+        ("model: gone.ampnn", "'gone.ampnn': No such file"),
+        ("model: diphoton-2j", "not for 21 21 -> 22 22 21"),
+        ("collider: {pdf: Nonesuch}", "cannot load the PDF set 'Nonesuch'"),
+        ("collider: {energy: 13.6}", "13.6 GeV cannot produce"),
+        ("sampling: {points: 10}", "training needs at least 200"),
+        ("generation: {analyses: [NO_SUCH]}", "no analysis called NO_SUCH"),
+    ],
+)
+def test_a_bad_study_stops_at_once_and_leaves_nothing(text, cause, tmp_path):
+    (tmp_path / "card.yaml").write_text(PROCESS + text)
+    assert cause in refusal("run", "card.yaml", cwd=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["card.yaml"]

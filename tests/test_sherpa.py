@@ -1,0 +1,217 @@
+"""The plugin inside real Sherpa."""
+
+import re
+import shutil
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import ampnn
+from ampnn import _core, installation
+from ampnn.card import Card
+from ampnn.sampling import load_pdf
+from ampnn.simulation.sherpa import run_card
+from kinematics import LOOSE, UNUSUAL, diphoton, dot, points
+from support import DATA, REFERENCE_CROSS_SECTIONS, ROOT, edit_model, read_model, run
+
+EXAMPLE = (ROOT / "Run.dat.example").read_text()
+QUICK = ["PSI_NOPT=4", "PSI_MAXOPT=2", "PSI_ITMIN=2000", "INTEGRATION_ERROR=0.1"]
+NO_EVENTS = [*QUICK, "EVENTS=0", "EVENT_OUTPUT=None"]
+
+
+def sherpa(folder, *settings, card=EXAMPLE, check=True):
+    (folder / "Run.dat").write_text(card)
+    return run("Sherpa", *settings, cwd=folder, check=check)
+
+
+def integrated(log):
+    """The cross section in pb with its error."""
+    return tuple(map(float, re.search(r"__NN\w+ : (\S+) pb \+- \( (\S+) pb", log).groups()))
+
+
+def read_events(path):
+    """Each event's named weights, alpha_s and momenta, from HepMC_Short."""
+    for text in path.read_text().split("\nE ")[1:]:
+        lines = [line.split() for line in text.splitlines()]
+        weights = dict(
+            zip([n.strip('"') for n in lines[1][2:]], map(float, lines[0][12:]), strict=True)
+        )
+        momenta = np.array([line[3:7] for line in lines if line[:1] == ["P"]], dtype=float)
+        yield weights, float(lines[0][3]), np.roll(momenta, 1, axis=1)
+
+
+def test_example_card_as_it_stands(tmp_path):
+    log = run("Sherpa", "-f", ROOT / "Run.dat.example", cwd=tmp_path).stdout
+    assert integrated(log)[0] == pytest.approx(REFERENCE_CROSS_SECTIONS[1], rel=0.015)
+    assert "from diphoton-1j" in log
+    assert f"engine Eigen {_core.instruction_sets()[0]}" in log
+    assert "5 massless quark flavours, no top quark" in log
+    weights = [event[0]["Weight"] for event in read_events(tmp_path / "events.hepmc")]
+    assert len(weights) == 1000
+    assert_allclose(weights, weights[0], rtol=1e-9)
+
+    # The second run finds the integration, and no stale record of Comix's trips it up.
+    again = run("Sherpa", "-f", ROOT / "Run.dat.example", "-e", 1, cwd=tmp_path).stdout
+    assert "Starting the calculation" not in again
+    assert integrated(again) == integrated(log)
+
+
+def test_reference_cross_section_at_six_legs(tmp_path):
+    card = run_card(Card(process=diphoton(2), collider={"energy": 1000}), "diphoton-2j")
+    value, error = integrated(sherpa(tmp_path, "EVENTS=0", card=card).stdout)
+    assert error < 0.005 * value
+    assert value == pytest.approx(REFERENCE_CROSS_SECTIONS[2], rel=0.015)
+
+
+def test_four_legs_equal_sherpas_own_process(sherpa_points, tmp_path):
+    ours = run_card(Card(process=diphoton(0), collider={"energy": 1000}), "diphoton-0j")
+    theirs = ours.replace(
+        "Loop_Generator NNProvider", "Loop_Generator gg_yy; ME_Generator Internal"
+    )
+    momenta = points(0, 200)
+    internal = sherpa_points(theirs, momenta)
+    assert internal.all()
+    assert_allclose(sherpa_points(ours, momenta, "NN_MODEL=exact"), internal, rtol=1e-9)
+    assert_allclose(sherpa_points(ours, momenta), internal, rtol=1e-4)
+
+    # With the same channel and seed, the two integrate over the same points.
+    logs = [sherpa(tmp_path, *NO_EVENTS, "INTEGRATOR=Rambo", card=c).stdout for c in (ours, theirs)]
+    totals = [float(re.findall(r" : (\S+) pb", log)[-1]) for log in logs]
+    assert totals[0] == pytest.approx(totals[1], rel=2e-5)
+
+
+@pytest.mark.parametrize("jets", [0, 1, 2])
+def test_selectors_match_the_samplers_cuts(jets, sherpa_points):
+    momenta = points(jets, 20000, LOOSE)
+    accepted = UNUSUAL.to_core().accept(_core.Process(diphoton(jets)), momenta)
+    assert 0.05 < accepted.mean() < 0.95
+    card = Card(process=diphoton(jets), collider={"energy": 1000}, cuts=UNUSUAL)
+    assert_array_equal(sherpa_points(run_card(card, "envelope"), momenta) > 0, accepted)
+
+
+def test_running_coupling_scale_variations_and_exact_weights(tmp_path):
+    generation = {"events": 200, "weighted": True, "scale_variations": True}
+    card = Card(
+        process=diphoton(1), collider={"energy": 1000, "scale": "m_aa"}, generation=generation
+    )
+    model = shutil.copy(DATA / "format-1.ampnn", tmp_path / "crude.ampnn")
+    sherpa(tmp_path, *QUICK, card=run_card(card, "crude.ampnn"))
+    weights, alpha_s, momenta = zip(*read_events(tmp_path / "events.hepmc"), strict=True)
+    momenta = np.array(momenta)
+    column = {name: np.array([event[name] for event in weights]) for name in weights[0]}
+    assert column["Weight"].std() > column["Weight"].mean()
+
+    pdf = load_pdf(card.collider.pdf)
+    mass = np.sqrt(2 * dot(momenta[:, 2], momenta[:, 3]))
+    assert_allclose(alpha_s, [pdf.alphasQ(mu) for mu in mass], rtol=2e-3)
+    surrogate = ampnn.load(model)(momenta, alpha_s=alpha_s)
+    exact = ampnn.exact(diphoton(1))(momenta, alpha_s=alpha_s).value
+    served = np.where(surrogate.in_domain, surrogate.value, exact)
+    x = 2 * momenta[:, :2, 0] / 1000
+    gluons = np.array(
+        [pdf.xfxQ(21, a, mu) * pdf.xfxQ(21, b, mu) for (a, b), mu in zip(x, mass, strict=True)]
+    )
+    flux = 4 * dot(momenta[:, 0], momenta[:, 1])
+    assert_allclose(column["MEWeight"], served * gluons / x.prod(axis=1) / flux, rtol=1e-4)
+    assert_allclose(column["UserHook"] / column["Weight"], exact / served, rtol=1e-5)
+
+    (doubled,) = (column[name] for name in column if name.startswith("MUR2_MUF1_"))
+    expected = [(pdf.alphasQ(2 * mu) / pdf.alphasQ(mu)) ** 3 for mu in mass]
+    assert_allclose(doubled / column["Weight"], expected, rtol=2e-3)
+
+
+def test_one_card_with_several_models(tmp_path):
+    block = "Process 21 21 -> 22 22; Loop_Generator NNProvider; End process\n}(processes)"
+    card = re.sub(r".*NJetFinder.*", "", EXAMPLE).replace("}(processes)", block)
+    log = sherpa(tmp_path, *NO_EVENTS, "NN_MODEL=diphoton-0j diphoton-1j", card=card).stdout
+    assert "21 21 -> 22 22 from diphoton-0j" in log
+    assert "21 21 -> 22 22 21 from diphoton-1j" in log
+
+
+def test_integrations_are_keyed_on_the_model_and_the_physics(tmp_path):
+    def integrate(*settings, card=EXAMPLE):
+        log = sherpa(tmp_path, *NO_EVENTS, "NN_MODEL=my.ampnn", *settings, card=card).stdout
+        return "Starting the calculation" in log, integrated(log)[0]
+
+    original, model = ROOT / "models" / "diphoton-1j.ampnn", tmp_path / "my.ampnn"
+    shutil.copy(original, model)
+    is_new, first = integrate()
+    assert is_new
+    cosmetic = EXAMPLE.replace("EVENTS 1000", "EVENTS NEV; NEV:=7  # fewer").replace(
+        "[events]", "[other]"
+    )
+    assert integrate("RANDOM_SEED=5", "EVENT_GENERATION_MODE=W", card=cosmetic) == (False, first)
+
+    edit_model(
+        original, model, {"output.mean": read_model(original)[0]["output.mean"] + np.log(1000)}
+    )
+    assert integrate() == (True, pytest.approx(1000 * first, rel=0.01))
+    shutil.copy(original, model)
+    assert integrate() == (False, first)
+
+    tagged = EXAMPLE.replace("NJetFinder 1 20", "NJetFinder 1 JETCUT")
+    assert integrate("JETCUT:=20", card=tagged) == (False, first)
+    assert integrate("JETCUT:=21", card=tagged)[0]
+    assert integrate(card=EXAMPLE.replace("-2.37 2.37", "-2.36 2.37"))[0]
+    assert integrate(card=EXAMPLE.replace("End process", "KFactor VAR{2}; End process"))[0]
+    assert integrate("SCALES=VAR{sqr(50)}")[0]
+    selectors = EXAMPLE.split("(selector){")[1].split("}(selector)")[0]
+    for cut in ("0.05", "0.06"):
+        (tmp_path / "Cuts.dat").write_text(selectors.replace("0.05", cut))
+        assert integrate("SELECTORFILE=Cuts.dat")[0]
+
+
+def test_points_outside_the_domain_get_exact_values(tmp_path):
+    original = ROOT / "models" / "diphoton-0j.ampnn"
+    tensors = read_model(original)[0]
+    # Wrong by a factor of 20, and with an empty domain.
+    useless = {"output.mean": tensors["output.mean"] + 3, "domain.upper": tensors["domain.lower"]}
+    edit_model(original, tmp_path / "useless.ampnn", useless)
+    edit_model(original, tmp_path / "orphan.ampnn", useless, light_flavours=4)
+    card = run_card(Card(process=diphoton(0), generation={"exact_weights": False}), "exact")
+    exact = sherpa(tmp_path, *NO_EVENTS, card=card).stdout
+    guarded = sherpa(tmp_path, *NO_EVENTS, "NN_MODEL=useless.ampnn", card=card).stdout
+    assert integrated(guarded) == integrated(exact)
+    assert re.search(r"NNProvider: (\d+) points; \1 outside the training domain", guarded)
+
+    for _ in range(2):  # the first run must not leave an integration that the second accepts
+        stopped = sherpa(tmp_path, *NO_EVENTS, "NN_MODEL=orphan.ampnn", card=card, check=False)
+        assert stopped.returncode != 0
+        assert "100% of the cross section of 21 21 -> 22 22 comes from points" in stopped.stdout
+
+
+@pytest.mark.parametrize(
+    ("setting", "edit", "cause"),
+    [
+        ("NN_MODEL=gone.ampnn", None, "cannot read the model file 'gone.ampnn': No such file"),
+        ("NN_MODEL=broken.ampnn", None, "'broken.ampnn': it is truncated or corrupt"),
+        (
+            "NN_MODEL=diphoton-2j",
+            None,
+            "trained for 21 21 -> 22 22 21 21, not for 21 21 -> 22 22 21",
+        ),
+        ("NN_MODEL=diphoton-0j diphoton-2j", None, "0 of the models in NN_MODEL were trained for"),
+        ("NN_MODLE=diphoton-1j", None, "unknown setting NN_MODLE"),
+        ("MASSIVE[5]=1", None, "quark 5 has a mass of 4.8 GeV"),
+        (None, ("# NN_MODEL", "nn_model"), "unknown setting nn_model"),
+        (None, ("21 21 -> 22 22 21", "93 93 -> 22 22 93"), "only the gluon channel"),
+        (None, ("21 21 -> 22 22 21", "1 -1 -> 22 22 21"), "'1' is neither a gluon"),
+        (None, ("End process", "Order (1,2); End process"), "has Order (3,2)"),
+        (None, ("End process", "ME_Generator Internal; End process"), "remove 'ME_Generator Int"),
+    ],
+)
+def test_refusals(setting, edit, cause, tmp_path):
+    (tmp_path / "broken.ampnn").write_bytes((DATA / "format-1.ampnn").read_bytes()[:-4])
+    card = EXAMPLE.replace(*edit) if edit else EXAMPLE
+    finished = sherpa(tmp_path, *filter(None, [setting]), card=card, check=False)
+    assert finished.returncode != 0
+    assert finished.stdout.count(cause) == 1
+    assert "stack trace" not in finished.stdout
+    assert not [*tmp_path.glob("Status*"), *tmp_path.glob("Results*"), *tmp_path.glob("*.hepmc")]
+
+
+def test_plugin_cannot_capture_another_providers_calls():
+    symbols = run("nm", "-D", installation.LIBRARY_FOLDER / "libSherpaNNProvider.so").stdout
+    assert "LoopInduced" in symbols
+    assert "OLP_" not in symbols

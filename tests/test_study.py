@@ -1,0 +1,93 @@
+"""`ampnn run`, from card to report."""
+
+import re
+import shutil
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+
+import ampnn
+from ampnn.histograms import EXACT_WEIGHT, YodaFile
+from ampnn.simulation.generation import HISTOGRAMS, read_results
+from kinematics import diphoton, points
+from support import REFERENCE_CROSS_SECTIONS, ROOT, run
+
+
+def check_results(folder, jets, tolerance):
+    (events,) = folder.glob("events-*")
+    summary, ratios = read_results(events)
+    assert summary.integration[0] == pytest.approx(REFERENCE_CROSS_SECTIONS[jets], rel=tolerance)
+    histograms = YodaFile(folder / HISTOGRAMS)
+    (total,) = (path for path in histograms.paths if path.endswith("/xs"))
+    assert histograms.histogram(total).values[0] == pytest.approx(summary.events[0], rel=1e-5)
+    assert EXACT_WEIGHT in histograms.weights(total)
+
+    # The events are unweighted, so the paired ratio follows from the events' own ratios.
+    (ratio,), (error,) = histograms.paired_ratio(total)
+    assert ratio - 1 == pytest.approx(1 / np.mean(1 / ratios) - 1, rel=1e-3)
+    assert error == pytest.approx(np.std(1 / ratios) / np.sqrt(len(ratios)), rel=0.02)
+
+    page = (folder / "report.html").read_text("utf-8")
+    assert f"{summary.integration[0]:.5e}" in page
+    assert "5 massless quark flavours, no top quark" in page
+    sources = re.findall(r'(?:src|href)="([^"]{0,18})', page)
+    assert len(sources) > 15
+    assert set(sources) == {"data:image/svg+xml"}
+    for stage in ("sample", "label", "train", "integrate", "generate"):
+        assert f"<td>{stage}</td>" in page
+    assert not list(folder.rglob(".partial*"))
+    return ratios
+
+
+def test_small_study(study):
+    ratios = check_results(study, 1, tolerance=0.015)
+    assert len(ratios) == 600
+    assert 1e-5 < np.median(np.abs(ratios - 1)) < 2e-3
+
+
+def test_a_changed_card_reruns_only_what_it_affects(study, tmp_path):
+    folder = shutil.copytree(study, tmp_path / "study")
+    card = folder / "card.yaml"
+    assert run("ampnn", "run", card, "-o", folder).stdout.count("reusing") == 3
+    card.write_text(card.read_text().replace("events: 600", "events: 50, scale_variations: true"))
+    assert run("ampnn", "run", card, "-o", folder).stdout.count("reusing") == 2
+    assert sorted(len(read_results(events)[1]) for events in folder.glob("events-*")) == [50, 600]
+    assert "seven-point scale variation" in (folder / "report.html").read_text("utf-8")
+
+
+def test_generation_ignores_the_number_of_cores(study, tmp_path):
+    command = ["generate", study / "card.yaml", "--model", study / "model.ampnn", "--jobs", 1]
+    run("ampnn", *command, "-o", tmp_path / "events")
+    assert (tmp_path / "events" / HISTOGRAMS).read_text() == (study / HISTOGRAMS).read_text()
+
+
+def test_termination_stops_sherpa_and_leaves_nothing(tmp_path):
+    (tmp_path / "card.yaml").write_text("process: g g -> a a\ngeneration: {events: 1e8}")
+    command = ["ampnn", "generate", "card.yaml", "-o", "events"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as program:
+        while program.poll() is None and not list(tmp_path.glob(".*/shard-0/events.hepmc")):
+            time.sleep(0.1)
+        program.send_signal(signal.SIGTERM)
+        try:
+            assert program.wait(timeout=60) == 130
+        finally:
+            program.kill()
+    assert [path.name for path in tmp_path.iterdir()] == ["card.yaml"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "jets", "median"), [("jet", 1, 1e-4), ("2jets", 2, 5e-3)])
+def test_examples(name, jets, median, tmp_path):
+    run("ampnn", "run", ROOT / "examples" / f"diphoton-{name}.yaml", cwd=tmp_path)
+    folder = tmp_path / "runs" / f"diphoton-{name}"
+    ratios = check_results(folder, jets, tolerance=0.015)
+    assert np.median(np.abs(ratios - 1)) < median
+    momenta = points(jets, 300, seed=5)
+    fresh = (
+        ampnn.load(folder / "model.ampnn")(momenta).value
+        / ampnn.exact(diphoton(jets))(momenta).value
+    )
+    assert np.median(np.abs(fresh - 1)) < median
