@@ -17,6 +17,7 @@ dependencies:
   - fortran-compiler
   - cmake
   - ninja
+  - clang-22  # the built-in headers that clang-tidy needs
   - clang-tools=22
   - pip:
       - pybind11

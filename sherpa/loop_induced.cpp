@@ -7,6 +7,7 @@
 
 #include "ATOOLS/Math/Random.H"
 #include "ATOOLS/Org/Message.H"
+#include "ATOOLS/Org/My_File.H"
 #include "ATOOLS/Org/Run_Parameter.H"
 #include "MODEL/Main/Model_Base.H"
 #include "PDF/Main/Cluster_Definitions_Base.H"
@@ -23,7 +24,6 @@ namespace {
 
 // Of the cross section, from points that neither the model nor an exact amplitude covers.
 constexpr double kMaxUnansweredShare = 1e-3;
-constexpr unsigned long long kPointsBeforeJudging = 10000;
 
 double running(const MODEL::Coupling_Map& couplings, const char* name) {
   const MODEL::Coupling_Data* coupling = couplings.Get(name);
@@ -85,25 +85,35 @@ void LoopInduced::AddPoint(const double& weight) {
     unanswered_seen_ = unanswered;
     unanswered_weight_ += weight;
   }
-  // Checked as the integration goes, so that a refused one is never complete enough to be reused.
-  if (calls_ > kPointsBeforeJudging && unanswered_weight_ > kMaxUnansweredShare * total_weight_) {
+}
+
+// The share is stored with the integration, so that a rerun is refused too.
+void LoopInduced::WriteOut(const std::string& folder) {
+  My_Out_File file(folder + "/unanswered");
+  file.Open();
+  *file << total_weight_ << ' ' << unanswered_weight_ << '\n';
+}
+
+bool LoopInduced::ReadIn(const std::string& folder) {
+  My_In_File file(folder + "/unanswered");
+  return file.Open() && *file >> total_weight_ >> unanswered_weight_;
+}
+
+bool LoopInduced::CalculateTotalXSec(const std::string& result_path, bool create) {
+  const bool success = Single_Process::CalculateTotalXSec(result_path, create);
+  if (unanswered_weight_ > kMaxUnansweredShare * total_weight_) {
     stop(std::format(
         "{:.3g}% of the cross section of {} comes from points that neither the model nor an exact "
         "amplitude covers; tighten the cuts, or train a model for them",
         100 * unanswered_weight_ / total_weight_, olp_->name()));
   }
-}
-
-bool LoopInduced::CalculateTotalXSec(const std::string& result_path, bool create) {
-  const bool success = Single_Process::CalculateTotalXSec(result_path, create);
-  if (settings_.record > 0) record_points();
+  if (settings_.record > 0) record_points(std::format("{}.{}.points", result_path, olp_->name()));
   return success;
 }
 
 // A record is the momenta, then the weight in pb over the envelope at unit couplings, as doubles.
 // One last double gives the number of trials.
-void LoopInduced::record_points() {
-  const std::string path = std::format("{}.points", olp_->name());
+void LoopInduced::record_points(const std::string& path) {
   std::ofstream file(path, std::ios::binary);
   const auto write = [&](double value) {
     file.write(reinterpret_cast<const char*>(&value), sizeof value);

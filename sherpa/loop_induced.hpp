@@ -21,6 +21,8 @@ class LoopInduced final : public PHASIC::Single_Process {
   bool FillIntegrator(PHASIC::Phase_Space_Handler* handler) override;
   bool CalculateTotalXSec(const std::string& result_path, bool create) override;
   void AddPoint(const double& weight) override;
+  void WriteOut(const std::string& folder) override;
+  bool ReadIn(const std::string& folder) override;
   // No two legs can be clustered: the whole process is the shower's core.
   bool Combinable(const std::size_t& /*i*/, const std::size_t& /*j*/) override { return false; }
 
@@ -33,7 +35,7 @@ class LoopInduced final : public PHASIC::Single_Process {
 
  private:
   void check_orders(const PHASIC::Process_Info& info) const;
-  void record_points();
+  void record_points(const std::string& path);
 
   Settings settings_;
   std::unique_ptr<OlpProcess> olp_;

@@ -46,7 +46,7 @@ OlpProcess::OlpProcess(const ATOOLS::Flavour_Vector& flavours,
     name_ += std::to_string(static_cast<long>(flavours[leg]));
   }
   ampnn_silence_errors();
-  for (kf_code quark = kf_d; quark <= kf_t; ++quark) {
+  for (long quark = kf_d; quark <= kf_t; ++quark) {
     set_parameter(("mass(" + std::to_string(quark) + ")").c_str(), ATOOLS::Flavour(quark).Mass());
   }
   std::string order = "AmplitudeType LoopInduced\n";

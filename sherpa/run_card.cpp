@@ -22,6 +22,9 @@ std::vector<Statement> statements(const std::string& file = "") {
   reader.SetInputFile(file);
   std::vector<Statement> result;
   reader.MatrixFromFile(result, "");
+  for (Statement& statement : result) {
+    std::erase_if(statement, [](const std::string& word) { return word == "(run){"; });
+  }
   std::erase_if(result, [](const Statement& statement) { return statement.empty(); });
   return result;
 }

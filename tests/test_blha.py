@@ -161,18 +161,31 @@ def test_refused_orders(olp, order, cause, capfd):
 def test_parameters(olp, tmp_path):
     olp.start(FIVE_LEGS)
     assert [olp.set("alphaS", 0.236), olp.set("alpha", 3 / 137.035999084)] == [1, 1]
-    assert [olp.set("mass(23)", 91), olp.set("mass(6)", 173), olp.set("alphas", np.nan)] == [
-        2,
-        2,
-        0,
-    ]
+    assert [olp.set("mass(23)", 91), olp.set("mass(6)", 173)] == [2, 2]
     assert_allclose(olp()[0][0], VALUE * 8 * 9, rtol=1e-14)
     olp.library.OLP_PrintParameter(bytes(tmp_path / "parameters"))
     assert "alphas 0.236\n" in (tmp_path / "parameters").read_text()
 
-    assert olp.set("mass(5)", 4.75) == 0
+
+@pytest.mark.parametrize(
+    ("key", "bad", "good", "cause"),
+    [("mass(5)", 4.75, 0, "quark 5 has a mass of 4.75 GeV"), ("alphas", -1, 0.118, "alpha_s must")],
+)
+def test_a_refused_parameter_fails_evaluations(olp, key, bad, good, cause):
+    olp.start(FIVE_LEGS)
+    assert olp.set(key, bad) == 0
     assert np.isnan(olp()[0][0])
-    assert "quark 5 has a mass of 4.75 GeV" in olp.error
+    assert cause in olp.error
+    olp.set(key, good)
+    assert olp()[0][0] == VALUE
+
+
+def test_another_electroweak_scheme_needs_alpha(olp):
+    assert olp.start(f"EWScheme alphaGF\n{FIVE_LEGS}") == 1
+    assert np.isnan(olp()[0][0])
+    assert "alpha must be given" in olp.error
+    olp.set("alpha", 1 / 132.507)
+    assert_allclose(olp()[0][0], VALUE * (137.035999084 / 132.507) ** 2, rtol=1e-14)
 
 
 def test_info(olp):

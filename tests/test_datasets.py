@@ -62,7 +62,7 @@ def test_recording_a_sherpa_card(tmp_path):
     # The card names a model that is yet to be trained, and a file of its own.
     card, selectors = (ROOT / "Run.dat.example").read_text().split("(selector){")
     (tmp_path / "My Run.dat").write_text(
-        card.replace("# NN_MODEL", "SELECTORFILE Cuts.dat; NN_MODEL")
+        card.replace("# NN_MODEL", "SELECTORFILE Cuts.dat; LOG_FILE my.log; NN_MODEL")
     )
     (tmp_path / "Cuts.dat").write_text(selectors.replace("}(selector)", ""))
     run(

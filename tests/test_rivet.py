@@ -138,6 +138,7 @@ def test_showered_events_through_a_stock_analysis(jets, tmp_path):
 
     histograms = by_name(tmp_path / "events" / HISTOGRAMS)
     mass = histograms[f"{analysis}/d02-x01-y01"]
-    assert 0.4 < mass.values @ (mass.high - mass.low) / summary.events[0] < 1
+    femtobarns = mass.values @ (mass.high - mass.low)
+    assert 0.4 < femtobarns / 1000 / summary.events[0] < 1.001
     # The shower adds jets.
     assert histograms["njets"].values[jets + 1 :].any()

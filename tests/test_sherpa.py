@@ -10,7 +10,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 import ampnn
 from ampnn import _core, installation
 from ampnn.card import Card
-from ampnn.sampling import load_pdf
+from ampnn.dataset import Dataset, concatenate
+from ampnn.providers import coupling_factor, envelope
+from ampnn.sampling import load_pdf, sample
 from ampnn.simulation.sherpa import run_card
 from kinematics import LOOSE, UNUSUAL, diphoton, dot, points
 from support import DATA, REFERENCE_CROSS_SECTIONS, ROOT, edit_model, read_model, run
@@ -90,6 +92,20 @@ def test_selectors_match_the_samplers_cuts(jets, sherpa_points):
     assert_array_equal(sherpa_points(run_card(card, "envelope"), momenta) > 0, accepted)
 
 
+@pytest.mark.parametrize(("jets", "scale"), [(0, "ht"), (1, "m_aa")])
+def test_sampler_and_sherpa_integrate_alike(jets, scale, tmp_path):
+    """At another energy, with other cuts and a running scale."""
+    collider = {"energy": 3000, "scale": scale}
+    sampling = {"points": 100_000, "grid": "vegas"}
+    card = Card(process=diphoton(jets), collider=collider, cuts=UNUSUAL, sampling=sampling)
+    sample(card, tmp_path / "points")
+    drawn = concatenate(list(Dataset(tmp_path / "points")))
+    terms = drawn.weight * envelope(card.process, drawn.momenta) * coupling_factor(card.process)
+    log = sherpa(tmp_path, "EVENTS=0", "INTEGRATION_ERROR=0.01", card=run_card(card, "envelope")).stdout
+    value, error = integrated(log)
+    assert abs(terms.sum() - value) < 3 * np.hypot(error, np.sqrt(np.sum(terms**2))) < 0.04 * value
+
+
 def test_running_coupling_scale_variations_and_exact_weights(tmp_path):
     generation = {"events": 200, "weighted": True, "scale_variations": True}
     card = Card(
@@ -104,11 +120,11 @@ def test_running_coupling_scale_variations_and_exact_weights(tmp_path):
 
     pdf = load_pdf(card.collider.pdf)
     mass = np.sqrt(2 * dot(momenta[:, 2], momenta[:, 3]))
-    assert_allclose(alpha_s, [pdf.alphasQ(mu) for mu in mass], rtol=2e-3)
+    assert_allclose(alpha_s, [pdf.alphasQ(mu) for mu in mass], rtol=1e-6)
     surrogate = ampnn.load(model)(momenta, alpha_s=alpha_s)
     exact = ampnn.exact(diphoton(1))(momenta, alpha_s=alpha_s).value
     served = np.where(surrogate.in_domain, surrogate.value, exact)
-    x = 2 * momenta[:, :2, 0] / 1000
+    x = 2 * momenta[:, :2, 0] / (500 + np.sqrt(500**2 - 0.938272**2))  # light-cone fractions
     gluons = np.array(
         [pdf.xfxQ(21, a, mu) * pdf.xfxQ(21, b, mu) for (a, b), mu in zip(x, mass, strict=True)]
     )
@@ -118,7 +134,7 @@ def test_running_coupling_scale_variations_and_exact_weights(tmp_path):
 
     (doubled,) = (column[name] for name in column if name.startswith("MUR2_MUF1_"))
     expected = [(pdf.alphasQ(2 * mu) / pdf.alphasQ(mu)) ** 3 for mu in mass]
-    assert_allclose(doubled / column["Weight"], expected, rtol=2e-3)
+    assert_allclose(doubled / column["Weight"], expected, rtol=1e-6)
 
 
 def test_one_card_with_several_models(tmp_path):
@@ -160,6 +176,15 @@ def test_integrations_are_keyed_on_the_model_and_the_physics(tmp_path):
     for cut in ("0.05", "0.06"):
         (tmp_path / "Cuts.dat").write_text(selectors.replace("0.05", cut))
         assert integrate("SELECTORFILE=Cuts.dat")[0]
+
+
+def test_a_card_in_another_folder_is_keyed_too(tmp_path):
+    (tmp_path / "cards").mkdir()
+    for events, cut, is_new in [(1, "0.05", True), (2, "0.05", False), (2, "0.06", True)]:
+        card = EXAMPLE.replace("{\n  EVENTS 1000", f"{{ EVENTS {events}").replace("0.05", cut)
+        (tmp_path / "cards" / "Run.dat").write_text(card)
+        log = run("Sherpa", "-f", "cards/Run.dat", *QUICK, cwd=tmp_path).stdout
+        assert ("Starting the calculation" in log) == is_new
 
 
 def test_points_outside_the_domain_get_exact_values(tmp_path):

@@ -58,6 +58,19 @@ def test_a_changed_card_reruns_only_what_it_affects(study, tmp_path):
     assert "seven-point scale variation" in (folder / "report.html").read_text("utf-8")
 
 
+def test_a_study_with_the_exact_amplitude_and_a_second_selection(tmp_path):
+    (tmp_path / "card.yaml").write_text("""
+        process: g g -> a a
+        model: exact
+        generation: {events: 300, analyses: ["AMPNN_DIPHOTON:DIPHOTON_MASS=120"]}
+    """)
+    run("ampnn", "run", "card.yaml", cwd=tmp_path)
+    page = (tmp_path / "runs" / "card" / "report.html").read_text("utf-8")
+    sherpa, rivet = re.findall(r"(?:s events|inside the cuts)</td><td[^>]*>([^<]+)", page)
+    assert float(rivet) == pytest.approx(float(sherpa), rel=2e-5)
+    assert "<p>DIPHOTON_MASS=120</p>" in page
+
+
 def test_generation_ignores_the_number_of_cores(study, tmp_path):
     command = ["generate", study / "card.yaml", "--model", study / "model.ampnn", "--jobs", 1]
     run("ampnn", *command, "-o", tmp_path / "events")

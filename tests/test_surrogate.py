@@ -10,6 +10,7 @@ from ampnn import _core, installation
 from ampnn.card import Card
 from ampnn.model_file import write_model
 from ampnn.providers import coupling_factor, envelope
+from ampnn.sampling import load_pdf
 from ampnn.simulation.sherpa import run_card
 from ampnn.train.network import build_ensemble, layer_tensors, predict
 from kinematics import LOOSE, add_soft_gluon, diphoton, dot, points, random_frame
@@ -59,14 +60,10 @@ def test_keras_engine_c_and_sherpa_agree(jets, olp_client, sherpa_points):
     # A thread's first call may set up its storage.
     assert not allocations[1:].any()
 
-    card = run_card(Card(process=diphoton(jets), collider={"energy": 1000}), name)
-    settings = [
-        "OVERRIDE_PDF_INFO=1",
-        "ALPHAS(MZ)=0.118",
-        "MASS[23]=91.188",
-        "1/ALPHAQED(0)=137.035999084",
-    ]
-    assert_allclose(sherpa_points(card, momenta, *settings), result.value, rtol=1e-9)
+    card = Card(process=diphoton(jets), collider={"energy": 1000})
+    in_sherpa = sherpa_points(run_card(card, name), momenta, "1/ALPHAQED(0)=137.035999084")
+    alpha_s = load_pdf(card.collider.pdf).alphasQ(card.collider.scale)
+    assert_allclose(in_sherpa, ampnn.load(name)(momenta, alpha_s=alpha_s).value, rtol=1e-9)
 
 
 @pytest.mark.parametrize("instruction_set", _core.instruction_sets())

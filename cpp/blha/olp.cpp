@@ -18,14 +18,16 @@ using ampnn::Error;
 using ampnn::blha::Contract;
 using ampnn::blha::Subprocess;
 
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 constexpr std::uintmax_t kMaxOrderBytes = 1U << 20U;
 // A generator that ignores a failure repeats it at every point.
 constexpr int kMaxPrintedErrors = 20;
 
 decltype(Contract::subprocesses) subprocesses;
 ampnn::Parameters parameters;
+bool alpha_is_set = false;
 std::array<double, 7> quark_masses{};  // by PDG code, as the caller has set them
-std::atomic<int> errors_to_print = kMaxPrintedErrors;
+std::atomic<long long> errors_to_print = kMaxPrintedErrors;
 thread_local std::array<char, 1024> last_error{};
 
 // The C boundary: returns what `action` returns, or 0 if it throws.
@@ -36,9 +38,7 @@ int guarded(const Action& action) noexcept {
   } catch (const std::exception& error) {
     std::snprintf(last_error.data(), last_error.size(), "%s", error.what());
   }
-  if (errors_to_print > 0 && errors_to_print-- > 0) {
-    std::fprintf(stderr, "ampnn: %s\n", last_error.data());
-  }
+  if (errors_to_print-- > 0) std::fprintf(stderr, "ampnn: %s\n", last_error.data());
   return 0;
 }
 
@@ -94,7 +94,6 @@ Contract sign(const char* path, const char* answer_file) {
   return contract;
 }
 
-// A refused mass also fails every later evaluation, in case the caller ignores the status.
 void check_quark_masses(const Subprocess& subprocess) {
   const ampnn::Description& served = subprocess.provider().description();
   for (int code = 1; code <= served.light_flavours; ++code) {
@@ -105,12 +104,14 @@ void check_quark_masses(const Subprocess& subprocess) {
   }
 }
 
+// A refused value also fails later evaluations, in case the caller ignores the status.
 int set_parameter(const std::string& key, double value, double imaginary) {
-  if (key == "alphas" || key == "alpha_s" || key == "alpha") {
-    if (!std::isfinite(value) || value <= 0 || imaginary != 0) {
-      throw Error(std::format("{} must be a positive real number, not {}", key, value));
-    }
-    (key == "alpha" ? parameters.alpha : parameters.alpha_s) = value;
+  const bool is_alpha = key == "alpha" || key == "alpha_qed";
+  if (is_alpha || key == "alphas" || key == "alpha_s" || key == "alpha_qcd") {
+    const bool is_valid = std::isfinite(value) && value > 0 && imaginary == 0;
+    (is_alpha ? parameters.alpha : parameters.alpha_s) = is_valid ? value : kNaN;
+    alpha_is_set |= is_alpha;
+    if (!is_valid) throw Error(std::format("{} must be a positive real number, not {}", key, value));
     return 1;
   }
   for (std::size_t code = 1; code < quark_masses.size(); ++code) {
@@ -126,13 +127,15 @@ double evaluate(const int* label, const double* momenta, const double* mu, const
                 double* result) {
   double accuracy = 1;
   guarded([&] {
-    constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
     *non_null(result) = kNaN;
     const Subprocess& subprocess = find(*non_null(label));
-    const auto [slot, size] = subprocess.layout();
+    const auto [slot, size] = subprocess.options().layout;
     std::fill_n(result, size, 0.0);
     result[slot] = kNaN;
     check_quark_masses(subprocess);
+    if (subprocess.options().needs_alpha && !alpha_is_set) {
+      throw Error("with this EWScheme or ModelFile, alpha must be given by OLP_SetParameter");
+    }
     const Legs legs(subprocess, momenta);
     const ampnn::Result answer = subprocess.evaluate(
         {legs.momenta(), {*non_null(mu), *non_null(alpha_s), parameters.alpha}});

@@ -35,8 +35,7 @@ int parse_integer(const std::string& value) {
 // Keywords that change nothing for a finite, massless, loop-induced amplitude.
 bool check_neutral(const std::string& key, const std::string& value) {
   static const std::set<std::string> kAnyValue = {
-      "accuracytarget", "precision",          "ewscheme",
-      "modelfile",      "debugunstable",      "massiveparticlescheme",
+      "accuracytarget", "precision",      "debugunstable",      "massiveparticlescheme",
       "widthscheme",    "njetreturnaccuracy", "njetprintstats",
       "njettype",       "njetrenormalize",    "njetmultiprec"};
   if (key == "interfaceversion") {
@@ -78,12 +77,17 @@ void Settings::apply(std::string_view line) {
   const std::string value = lower(rest);
   if (key == "ampnnmodel") {
     if (rest.empty()) throw Error("expected a model's name or path");
-    model_ = rest;
+    options_.model = rest;
   } else if (key == "answerfile") {
     answer_file_ = rest;
   } else if (key == "amplitudetype") {
     require_one_of(value, {"loopinduced", "loopsq"});
     njet_dialect_ = value == "loopsq";
+    options_.layout = njet_dialect_ ? kNJetLayout : Layout{};
+  } else if (key == "ewscheme") {
+    options_.needs_alpha = value != "alpha0" && value != "olpdefined";
+  } else if (key == "modelfile") {
+    options_.needs_alpha = true;
   } else if (key == "alphaspower") {
     alpha_s_power_ = parse_integer(value);
   } else if (key == "alphapower") {
@@ -102,13 +106,13 @@ void Settings::apply(std::string_view line) {
 bool Settings::apply_normalisation(const std::string& key, const std::string& value) {
   if (key == "matrixelementsquaretype") {
     require_one_of(value, {"chsummed", "chaveraged", "chaveragedsymmetrized"});
-    normalisation_ = value == "chsummed" ? kSummed : Normalisation{};
+    options_.normalisation = value == "chsummed" ? kSummed : Normalisation{};
   } else if (key == "helavginitial") {
-    normalisation_.helicity_average = parse_switch(value);
+    options_.normalisation.helicity_average = parse_switch(value);
   } else if (key == "colavginitial") {
-    normalisation_.colour_average = parse_switch(value);
+    options_.normalisation.colour_average = parse_switch(value);
   } else if (key == "mcsymmetrizefinal") {
-    normalisation_.symmetry_factor = parse_switch(value);
+    options_.normalisation.symmetry_factor = parse_switch(value);
   } else {
     return false;
   }
@@ -120,8 +124,7 @@ std::shared_ptr<const Subprocess> Settings::make_subprocess(const Process& proce
   check_ordered("the power of alpha_s", alpha_s_power_,
                 process.alpha_s_power() - (njet_dialect_ ? 2 : 0));
   check_ordered("the power of alpha", alpha_power_, process.alpha_power());
-  auto subprocess = std::make_shared<const Subprocess>(process, model_, normalisation_,
-                                                       njet_dialect_ ? kNJetLayout : Layout{});
+  auto subprocess = std::make_shared<const Subprocess>(process, options_);
   check_ordered("NJetNf", light_flavours_, subprocess->provider().description().light_flavours);
   return subprocess;
 }

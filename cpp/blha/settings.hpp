@@ -22,9 +22,8 @@ class Settings {
  private:
   bool apply_normalisation(const std::string& key, const std::string& value);
 
-  std::string model_;
+  Options options_;
   std::string answer_file_;
-  Normalisation normalisation_;
   bool njet_dialect_ = false;
   std::optional<int> alpha_s_power_, alpha_power_, light_flavours_;
 };

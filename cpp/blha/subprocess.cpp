@@ -16,12 +16,11 @@ std::shared_ptr<Provider> named_provider(const Process& process, const std::stri
 
 }  // namespace
 
-Subprocess::Subprocess(const Process& process, const std::string& model,
-                       Normalisation normalisation, Layout layout)
-    : provider_(named_provider(process, model)),
+Subprocess::Subprocess(const Process& process, const Options& options)
+    : provider_(named_provider(process, options.model)),
       envelope_(process),
-      factor_(conversion_factor(process, {}, normalisation)),
-      layout_(layout) {
+      factor_(conversion_factor(process, {}, options.normalisation)),
+      options_(options) {
   const Description& served = provider_->description();
   summary_ = std::format("{} from {} ({}, engine {}); loop content: {}", process.str(), served.name,
                          served.identity, served.engine, served.loop_content());

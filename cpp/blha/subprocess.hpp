@@ -19,17 +19,25 @@ struct Layout {
 };
 constexpr Layout kNJetLayout{4, 11};
 
+// What an order asks of a process.
+struct Options {
+  // A shipped name, a path, "exact" or "envelope"; or empty for the shipped model.
+  std::string model;
+  Normalisation normalisation;
+  Layout layout;
+  // The order implies a value of alpha that ampnn cannot derive, so the caller has to set it.
+  bool needs_alpha = false;
+};
+
 // One labelled process of a contract.
 class Subprocess {
  public:
-  // `model` is a shipped name, a path, "exact" or "envelope"; or empty for the shipped model.
-  Subprocess(const Process& process, const std::string& model, Normalisation normalisation,
-             Layout layout);
+  Subprocess(const Process& process, const Options& options);
 
   const Provider& provider() const { return *provider_; }
   const Envelope& envelope() const { return envelope_; }
   const std::string& summary() const { return summary_; }
-  Layout layout() const { return layout_; }
+  const Options& options() const { return options_; }
   unsigned long long outside_domain() const { return outside_domain_; }
   unsigned long long unanswered() const { return unanswered_; }
 
@@ -44,7 +52,7 @@ class Subprocess {
   std::shared_ptr<Provider> provider_;
   Envelope envelope_;
   double factor_;
-  Layout layout_;
+  Options options_;
   std::string summary_;
   bool has_fallback_;
   // Made on first use, which most runs never reach.

@@ -27,7 +27,7 @@ NewFolder = Annotated[Path, typer.Option("--output", "-o", help="The folder to c
 Jobs = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use; all by default.")
 ]
-Seed = Annotated[int | None, typer.Option(min=0, max=10**9)]
+Seed = Annotated[int | None, typer.Option(min=0, max=10**9, help="In place of the card's.")]
 
 
 def _given(**options: object) -> dict[str, object]:
@@ -158,13 +158,14 @@ def generate(
         str | None,
         typer.Option(help="A name, a path or `exact`; by default the card's or the shipped model."),
     ] = None,
+    seed: Seed = None,
     jobs: Jobs = None,
 ) -> None:
     """Generate events with Sherpa and analyse them with Rivet."""
     from ampnn.card import read_card
     from ampnn.simulation import generation
 
-    study = read_card(card)
+    study = read_card(card).model_copy(update=_given(seed=seed))
     model = model or study.model or _core.shipped_model(_core.Process(study.process))
     value, error = generation.generate(study, model, output, jobs).integration
     content = generation.open_provider(model, study.process).description.loop_content

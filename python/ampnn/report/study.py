@@ -12,12 +12,12 @@ from ampnn.histograms import EXACT_WEIGHT, YodaFile
 from ampnn.progress import progress_bar
 from ampnn.providers import Model, Provider
 from ampnn.report.page import write_page
-from ampnn.report.plots import Curve, Plot, histogram_plot, ratio_plots, short_name
+from ampnn.report.plots import Curve, Plot, histogram_plot, ratio_plots
 from ampnn.simulation.generation import HISTOGRAMS, read_results
-from ampnn.simulation.rivet import ANALYSIS
+from ampnn.simulation.rivet import has_cuts_of
 
 
-def _histogram_plot(histograms: YodaFile, path: str, label: str) -> Plot:
+def _histogram_plot(histograms: YodaFile, path: str, label: str, note: str) -> Plot:
     weights = histograms.weights(path)
     nominal = histograms.histogram(path)
     scales = [histograms.histogram(path, name).values for name in weights if "MUR" in name]
@@ -26,13 +26,13 @@ def _histogram_plot(histograms: YodaFile, path: str, label: str) -> Plot:
     if EXACT_WEIGHT not in weights:
         relative = nominal.errors / np.where(nominal.values == 0, np.nan, np.abs(nominal.values))
         curve = Curve(label, nominal, (0 * relative, relative), band)
-        return histogram_plot(path, [curve], "relative error", 0)
+        return histogram_plot(path, [curve], "relative error", 0, note)
     ratio, error = histograms.paired_ratio(path)
     curves = [
         Curve("exact", histograms.histogram(path, EXACT_WEIGHT)),
         Curve(label, nominal, (ratio - 1, error), band),
     ]
-    return histogram_plot(path, curves, "ratio - 1", 0)
+    return histogram_plot(path, curves, "ratio - 1", 0, note)
 
 
 def write_report(
@@ -46,7 +46,7 @@ def write_report(
     start = time.perf_counter()
     summary, ratios = read_results(events)
     histograms = YodaFile(events / HISTOGRAMS)
-    total = next(path for path in histograms.paths if short_name(path) == f"{ANALYSIS}/xs")
+    total = next(p for p in histograms.paths if p.endswith("/xs") and has_cuts_of(card, p))
     fiducial = histograms.histogram(total)
     cross_sections = {
         "Sherpa's integration": summary.integration,
@@ -72,7 +72,8 @@ def write_report(
     plots = []
     with progress_bar("report", len(filled), "plots") as bar:
         for path in filled:
-            plots.append(_histogram_plot(histograms, path, label))
+            options = "" if has_cuts_of(card, path) else path.split("/")[1].partition(":")[2]
+            plots.append(_histogram_plot(histograms, path, label, options))
             bar.update()
     write_page(
         page,

@@ -87,6 +87,9 @@ def generate(card: Card, model: str, folder: Path, jobs: int | None = None) -> S
     """`model` is a shipped name, a path or "exact"."""
     open_provider(model, card.process)
     check_requirements(card)
+    if model == "exact":  # the nominal weights are the exact ones
+        generation = card.generation.model_copy(update={"exact_weights": False})
+        card = card.model_copy(update={"generation": generation})
     sizes = _shard_sizes(card.generation.events)
     # Sherpa's generator takes seeds below 2^31; these differ from each other and between cards.
     seeds = 1 + np.random.default_rng([card.seed, 2]).choice(10**9, len(sizes) + 1, replace=False)
@@ -97,8 +100,9 @@ def generate(card: Card, model: str, folder: Path, jobs: int | None = None) -> S
             model = Path(shutil.copy(model, setup / "model.ampnn")).name
         (setup / "Run.dat").write_text(sherpa.run_card(card, model))
 
+        integration_log = partial / "integration.log"
         start = time.perf_counter()
-        integration = sherpa.integrate(setup, seeds[-1], card.generation.integration_error)
+        integration = sherpa.integrate(setup, integration_log, seeds[-1], card.generation.integration_error)
         integrated = time.perf_counter()
         with progress_bar("generate", card.generation.events, "events") as bar:
             outcomes = run_all(
@@ -112,8 +116,10 @@ def generate(card: Card, model: str, folder: Path, jobs: int | None = None) -> S
 
         cross_sections, trials, ratios = zip(*outcomes, strict=True)
         shares = np.array(cross_sections) * np.array(trials)[:, None] / sum(trials)
-        logs = [setup / "integration.log", *partial.glob("sherpa-*.log")]
-        counts = np.array([_COUNTS.findall(log.read_text("utf-8"))[0] for log in logs], int).sum(axis=0)
+        logs = [integration_log, *partial.glob("sherpa-*.log")]
+        counts = np.array([_COUNTS.findall(log.read_text("utf-8"))[0] for log in logs], int).sum(
+            axis=0
+        )
         summary = Summary(
             integration=integration,
             events=(shares[:, 0].sum(), math.hypot(*shares[:, 1])),

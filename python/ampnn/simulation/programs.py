@@ -32,7 +32,7 @@ def run_program(
     tail: deque[str] = deque(maxlen=200)
     # LHAPDF and YODA reset the locale to ASCII, so every encoding here is stated.
     with (
-        log.open("w", encoding="utf-8") as record,
+        log.open("w", buffering=1, encoding="utf-8") as record,
         subprocess.Popen(
             command,
             cwd=folder,

@@ -9,54 +9,47 @@ from ampnn import _core, installation
 from ampnn._core import AmpnnError
 from ampnn.dataset import Points, write_dataset
 from ampnn.files import new_folder
-from ampnn.progress import say
 from ampnn.providers import coupling_factor
-from ampnn.simulation.programs import run_program
+from ampnn.simulation.sherpa import integrate
 
-# The files of a run that Sherpa would otherwise share with the user's folder.
-_SHERPA_OUTPUT = ("Process", "Results", "Sherpa_References.tex", "Status__")
+# The grids adapt in a fixed number of steps; the integral itself is of no interest.
+_INTEGRATION_ERROR = 0.1
 
 
-def _choose(recorded: list[Path], process: str | None) -> Path:
-    names = [path.stem for path in recorded]
-    if not names:
+def _choose(processes: list[str], wanted: str | None) -> str:
+    if not processes:
         raise AmpnnError("the Sherpa card has no process with `Loop_Generator NNProvider`")
-    if process is not None:
-        wanted = _core.Process(process)
-        recorded = [path for path in recorded if wanted.is_equivalent(_core.Process(path.stem))]
-    if len(recorded) != 1:
-        raise AmpnnError(f"choose one of the Sherpa card's processes with --process: {names}")
-    return recorded[0]
+    matches = [
+        process
+        for process in processes
+        if wanted is None or _core.Process(wanted).is_equivalent(_core.Process(process))
+    ]
+    if len(matches) != 1:
+        raise AmpnnError(f"choose one of the Sherpa card's processes with --process: {processes}")
+    return matches[0]
 
 
 def record(sherpa_card: Path, points: int, process: str | None, seed: int, folder: Path) -> None:
     """Sherpa adapts to the amplitude's envelope, and then draws the points. No model is needed."""
     installation.require_sherpa()
-    text = sherpa_card.read_bytes()
+    sherpa_card.stat()
     with new_folder(folder) as partial, tempfile.TemporaryDirectory() as scratch:
-        # A folder of links, so that the card finds the files it names and Sherpa writes elsewhere.
-        run = Path(scratch)
-        card, log = run / ".ampnn.dat", run / ".ampnn.log"
-        card.write_bytes(text)
-        for neighbour in sherpa_card.resolve().parent.iterdir():
-            if not neighbour.name.startswith((".", *_SHERPA_OUTPUT)):
-                (run / neighbour.name).symlink_to(neighbour)
-        say(f"Sherpa is integrating '{sherpa_card}', to record {points} points")
-        settings = {
-            "NN_RECORD": points,
-            "RANDOM_SEED": seed + 1,
-            "INTEGRATION_ERROR": 0.05,
-            "GENERATE_RESULT_DIRECTORY": 0,
-            "EVENT_OUTPUT": "None",
-            "ANALYSIS": 0,
-        }
-        arguments = [f"{key}={value}" for key, value in settings.items()]
-        run_program(["Sherpa", "-f", card.name, *arguments], run, log)
-
-        path = _choose([p for p in sorted(run.glob("*.points")) if not p.is_symlink()], process)
-        numbers = np.fromfile(path)
+        # Sherpa runs where the user would run it, so that it finds the files that the card names.
+        arguments = [
+            f"RUNDATA={sherpa_card}",
+            f"NN_RECORD={points}",
+            f"RESULT_DIRECTORY={scratch}/Results",
+            f"SHERPA_CPP_PATH={scratch}",
+            "WRITE_REFERENCES_FILE=0",
+            "LOG_FILE=/dev/stdout",
+            "ANALYSIS=0",
+        ]
+        integrate(Path.cwd(), Path(scratch, "log"), seed + 1, _INTEGRATION_ERROR, arguments)
+        files = {path.name.split(".")[1]: path for path in Path(scratch).glob("Results.*.points")}
+        process = _choose(sorted(files), process)
+        numbers = np.fromfile(files[process])
         rows, trials = numbers[:-1].reshape(points, -1), int(numbers[-1])
-        weight = rows[:, -1] / trials / coupling_factor(path.stem)
+        weight = rows[:, -1] / trials / coupling_factor(process)
         recorded = Points(rows[:, :-1].reshape(points, -1, 4), weight)
         origin = {"sherpa_card": sherpa_card.name, "seed": seed, "trials": trials}
-        write_dataset(partial, path.stem, recorded, origin)
+        write_dataset(partial, process, recorded, origin)

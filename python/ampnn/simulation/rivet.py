@@ -19,6 +19,11 @@ def analyses(card: Card) -> list[str]:
     return [ours, *card.generation.analyses]
 
 
+def has_cuts_of(card: Card, path: str) -> bool:
+    """Whether a histogram is from our analysis with the card's cuts. Rivet reorders options."""
+    return set(path.split("/")[1].split(":")) == set(analyses(card)[0].split(":"))
+
+
 def check_analyses(card: Card) -> None:
     """Rivet itself only warns of an unknown analysis, after the events have been made."""
     if not card.generation.analyses:

@@ -1,7 +1,7 @@
 """Sherpa's run card for a study, and its integration and event runs."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ampnn._core import AmpnnError
@@ -61,6 +61,8 @@ def run_card(card: Card, model: str) -> str:
         *(f"BEAM_{i} 2212; BEAM_ENERGY_{i} {collider.energy / 2}" for i in (1, 2)),
         "PDF_LIBRARY LHAPDFSherpa",
         f"PDF_SET {collider.pdf}",
+        # Sherpa's own running would switch to six flavours above the top mass.
+        "USE_PDF_ALPHAS 1",
         f"SCALES VAR{{{squared_scale}}}",
         "ALPHAQED_DEFAULT_SCALE 0.0",
         "MI_HANDLER None",
@@ -86,9 +88,10 @@ def _last_cross_section(log: Path) -> CrossSection:
     return float(found[-1][0]), float(found[-1][1])
 
 
-def integrate(folder: Path, seed: int, target: float) -> CrossSection:
-    """Integrate the card in `folder`, which leaves Results.db there."""
-    log = folder / "integration.log"
+def integrate(
+    folder: Path, log: Path, seed: int, target: float, arguments: Sequence[str] = ()
+) -> CrossSection:
+    """Run Sherpa in `folder` until its integration reaches a relative error."""
     steps = 0
     with progress_bar("integrate", 100, "%") as bar:
 
@@ -99,7 +102,8 @@ def integrate(folder: Path, seed: int, target: float) -> CrossSection:
                 converged = (target * float(step[1]) / float(step[2])) ** 2
                 bar.update(max(0, int(100 * min(converged, steps / _INTEGRATION_STEPS, 1)) - bar.n))
 
-        command = ["Sherpa", "EVENTS=0", "EVENT_OUTPUT=None", f"RANDOM_SEED={seed}"]
+        settings = [f"RANDOM_SEED={seed}", f"INTEGRATION_ERROR={target}"]
+        command = ["Sherpa", "EVENTS=0", "EVENT_OUTPUT=None", *settings, *arguments]
         run_program(command, folder, log, advance)
     return _last_cross_section(log)
 

@@ -1,0 +1,51 @@
+"""The docs' commands run, and their tables match the code."""
+
+import re
+import shutil
+import sys
+
+import numpy as np
+import pytest
+
+import ampnn
+from ampnn.card import Card, Section
+from kinematics import diphoton, points
+from support import ROOT, run
+
+TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
+
+
+def blocks(language):
+    return re.findall(f"```{language}\n(.*?)```", TUTORIAL, re.DOTALL)
+
+
+def test_every_card_key_is_documented():
+    def keys(section):
+        for name, field in section.model_fields.items():
+            is_section = isinstance(field.default, Section)
+            yield from keys(type(field.default)) if is_section else [name]
+
+    page = (ROOT / "docs" / "card.md").read_text("utf-8")
+    assert re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE) == list(keys(Card))
+
+
+def test_python_example():
+    (script,) = blocks("python")
+    value, error, in_domain, exact = run(sys.executable, "-c", script).stdout.split()
+    assert in_domain == "True"
+    assert abs(float(value) - float(exact)) < 5 * float(error) < 1e-3 * float(exact)
+
+
+@pytest.mark.slow
+def test_tutorial_commands(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    shutil.copy(ROOT / "Run.dat.example", tmp_path)
+    momenta = points(1, 50)
+    np.savez(
+        tmp_path / "points.npz", momenta=momenta, value=ampnn.exact(diphoton(1))(momenta).value
+    )
+    # The first block is the example, which has a test of its own.
+    output = run("bash", "-ec", "".join(blocks("sh")[1:]), cwd=tmp_path).stdout
+    assert "from recorded.ampnn" in output
+    assert "chi-squared" in (tmp_path / "comparison.html").read_text("utf-8")
+    assert (tmp_path / "imported").is_dir()
