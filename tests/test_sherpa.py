@@ -101,7 +101,9 @@ def test_sampler_and_sherpa_integrate_alike(jets, scale, tmp_path):
     sample(card, tmp_path / "points")
     drawn = concatenate(list(Dataset(tmp_path / "points")))
     terms = drawn.weight * envelope(card.process, drawn.momenta) * coupling_factor(card.process)
-    log = sherpa(tmp_path, "EVENTS=0", "INTEGRATION_ERROR=0.01", card=run_card(card, "envelope")).stdout
+    log = sherpa(
+        tmp_path, "EVENTS=0", "INTEGRATION_ERROR=0.01", card=run_card(card, "envelope")
+    ).stdout
     value, error = integrated(log)
     assert abs(terms.sum() - value) < 3 * np.hypot(error, np.sqrt(np.sum(terms**2))) < 0.04 * value
 

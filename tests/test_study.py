@@ -58,11 +58,12 @@ def test_a_changed_card_reruns_only_what_it_affects(study, tmp_path):
     assert "seven-point scale variation" in (folder / "report.html").read_text("utf-8")
 
 
-def test_a_study_with_the_exact_amplitude_and_a_second_selection(tmp_path):
-    (tmp_path / "card.yaml").write_text("""
+@pytest.mark.parametrize("model", ["diphoton-0j", pytest.param("exact", marks=pytest.mark.slow)])
+def test_a_given_model_and_a_second_selection(model, tmp_path):
+    (tmp_path / "card.yaml").write_text(f"""
         process: g g -> a a
-        model: exact
-        generation: {events: 300, analyses: ["AMPNN_DIPHOTON:DIPHOTON_MASS=120"]}
+        model: {model}
+        generation: {{events: 300, analyses: ["AMPNN_DIPHOTON:DIPHOTON_MASS=120"]}}
     """)
     run("ampnn", "run", "card.yaml", cwd=tmp_path)
     page = (tmp_path / "runs" / "card" / "report.html").read_text("utf-8")

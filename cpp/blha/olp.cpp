@@ -111,7 +111,8 @@ int set_parameter(const std::string& key, double value, double imaginary) {
     const bool is_valid = std::isfinite(value) && value > 0 && imaginary == 0;
     (is_alpha ? parameters.alpha : parameters.alpha_s) = is_valid ? value : kNaN;
     alpha_is_set |= is_alpha;
-    if (!is_valid) throw Error(std::format("{} must be a positive real number, not {}", key, value));
+    if (!is_valid)
+      throw Error(std::format("{} must be a positive real number, not {}", key, value));
     return 1;
   }
   for (std::size_t code = 1; code < quark_masses.size(); ++code) {

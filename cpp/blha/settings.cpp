@@ -35,9 +35,9 @@ int parse_integer(const std::string& value) {
 // Keywords that change nothing for a finite, massless, loop-induced amplitude.
 bool check_neutral(const std::string& key, const std::string& value) {
   static const std::set<std::string> kAnyValue = {
-      "accuracytarget", "precision",      "debugunstable",      "massiveparticlescheme",
-      "widthscheme",    "njetreturnaccuracy", "njetprintstats",
-      "njettype",       "njetrenormalize",    "njetmultiprec"};
+      "accuracytarget",  "precision",          "debugunstable",  "massiveparticlescheme",
+      "widthscheme",     "njetreturnaccuracy", "njetprintstats", "njettype",
+      "njetrenormalize", "njetmultiprec"};
   if (key == "interfaceversion") {
     require_one_of(value, {"blha1", "blha2"});
   } else if (key == "model") {

@@ -102,7 +102,9 @@ def generate(card: Card, model: str, folder: Path, jobs: int | None = None) -> S
 
         integration_log = partial / "integration.log"
         start = time.perf_counter()
-        integration = sherpa.integrate(setup, integration_log, seeds[-1], card.generation.integration_error)
+        integration = sherpa.integrate(
+            setup, integration_log, seeds[-1], card.generation.integration_error
+        )
         integrated = time.perf_counter()
         with progress_bar("generate", card.generation.events, "events") as bar:
             outcomes = run_all(
