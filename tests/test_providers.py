@@ -46,7 +46,7 @@ def test_invalid_momenta(provider, cause):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"momenta": points(2, 1)}, r"shape \(\.\.\., 5, 4\), not float64 of shape \(1, 6, 4\)"),
+        ({"momenta": points(2, 1)}, r"shape \(\.\.\., 5, 4\), not \(1, 6, 4\)"),
         ({"momenta": points(1, 1) + 0j}, "must be real numbers"),
         ({"alpha_s": np.nan}, "alpha_s must be a positive number, not nan"),
         ({"mu": -1}, "mu must be a positive number"),

@@ -121,7 +121,7 @@ def test_symmetries_are_exact():
     assert_allclose(reordered(momenta[:, [0, 1, 4, 2, 5, 3]]).value, value, rtol=1e-12)
 
 
-@pytest.mark.parametrize(("jets", "median"), [(0, 1e-5), (1, 5e-5), (2, 3e-3)])
+@pytest.mark.parametrize(("jets", "median"), [(0, 2e-6), (1, 5e-5), (2, 3e-3)])
 def test_shipped_models(jets, median):
     momenta = points(jets, 100, seed=7)
     result = ampnn.load(f"diphoton-{jets}j")(momenta)

@@ -6,6 +6,9 @@
 #include <array>
 #include <chrono>
 #include <format>
+#include <utility>
+#include <variant>
+#include <vector>
 
 #include "ampnn/provider.hpp"
 #include "core/kinematics.hpp"
@@ -20,17 +23,20 @@ namespace {
 
 using Array = py::array_t<double, py::array::c_style | py::array::forcecast>;
 
-// A view of a (points, legs, 4) array.
+// A view of a (..., legs, 4) array as a list of points.
 class MomentumArray {
  public:
   MomentumArray(const Array& array, const Process& process)
-      : data_(reinterpret_cast<const Momentum*>(array.data())), legs_(process.legs()) {
-    if (array.ndim() != 3 || static_cast<std::size_t>(array.shape(1)) != legs_ ||
-        array.shape(2) != 4) {
-      throw Error(
-          std::format("momenta for {} must have the shape (points, {}, 4)", process.str(), legs_));
+      : data_(reinterpret_cast<const Momentum*>(array.data())),
+        legs_(process.legs()),
+        size_(array.size() / (4 * legs_)) {
+    const py::ssize_t rank = array.ndim();
+    if (rank < 2 || std::cmp_not_equal(array.shape(rank - 2), legs_) ||
+        array.shape(rank - 1) != 4) {
+      throw Error(std::format("momenta for {} must have the shape (..., {}, 4), not {}",
+                              process.str(), legs_,
+                              py::str(array.attr("shape")).cast<std::string>()));
     }
-    size_ = array.shape(0);
   }
 
   std::size_t size() const { return size_; }
@@ -41,28 +47,39 @@ class MomentumArray {
   std::size_t legs_, size_;
 };
 
+// One value for all points, or one for each.
+class Parameter {
+ public:
+  using Argument = std::variant<double, Array>;
+
+  Parameter(const Argument& argument, std::size_t points) : data_(std::get_if<double>(&argument)) {
+    if (const auto* values = std::get_if<Array>(&argument)) {
+      if (std::cmp_not_equal(values->size(), points)) throw Error("a parameter has the wrong size");
+      data_ = values->data();
+      step_ = 1;
+    }
+  }
+
+  double operator[](std::size_t point) const { return data_[point * step_]; }
+
+ private:
+  const double* data_;
+  std::size_t step_ = 0;
+};
+
 [[noreturn]] void fail_at(std::size_t point, const Error& error) {
   throw Error(std::format("point {}: {}", point, error.what()));
 }
 
-// Each parameter has one value, or one for every point.
-py::tuple evaluate(const Provider& provider, const Array& array, const Array& mu,
-                   const Array& alpha_s, const Array& alpha) {
+py::tuple evaluate(const Provider& provider, const Array& array, const Parameter::Argument& mu,
+                   const Parameter::Argument& alpha_s, const Parameter::Argument& alpha) {
   const MomentumArray momenta(array, provider.process());
-  const auto size = static_cast<py::ssize_t>(momenta.size());
-  for (const Array* values : {&mu, &alpha_s, &alpha}) {
-    if (values->size() != 1 && values->size() != size)
-      throw Error("a parameter has the wrong size");
-  }
-  const auto column = [](const Array& values) {
-    return [data = values.data(), step = values.size() == 1 ? 0U : 1U](std::size_t i) {
-      return data[i * step];
-    };
-  };
-  const std::array parameter = {column(mu), column(alpha_s), column(alpha)};
-  Array value(size);
-  Array error(size);
-  py::array_t<bool> in_domain(size);
+  const std::array parameter = {Parameter(mu, momenta.size()), Parameter(alpha_s, momenta.size()),
+                                Parameter(alpha, momenta.size())};
+  const std::vector shape(array.shape(), array.shape() + array.ndim() - 2);
+  Array value(shape);
+  Array error(shape);
+  py::array_t<bool> in_domain(shape);
   double* values = value.mutable_data();
   double* errors = error.mutable_data();
   bool* flags = in_domain.mutable_data();
@@ -79,7 +96,7 @@ py::tuple evaluate(const Provider& provider, const Array& array, const Array& mu
     for (; first < momenta.size() && std::chrono::steady_clock::now() < deadline; first += kChunk) {
       const std::size_t count = std::min(kChunk, momenta.size() - first);
       for (std::size_t i = 0, at = first; i < count; ++i, ++at) {
-        points[i] = {momenta[at], {parameter[0](at), parameter[1](at), parameter[2](at)}};
+        points[i] = {momenta[at], {parameter[0][at], parameter[1][at], parameter[2][at]}};
       }
       try {
         provider.evaluate({points.data(), count}, {results.data(), count});

@@ -13,7 +13,7 @@ from ampnn._core import AmpnnError
 from ampnn.arrays import Flags, Floats
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Result:
     """Arrays with one entry a point."""
 
@@ -30,7 +30,6 @@ class Provider:
 
     def __init__(self, core: _core.Provider) -> None:
         self._core = core
-        self._legs = core.process.legs
         self.process = str(core.process)
         self.description = core.description
 
@@ -46,19 +45,15 @@ class Provider:
         `mu` (in GeV), `alpha_s` and `alpha` are numbers, or arrays that broadcast to the points.
         """
         points = np.asarray(momenta)
-        if points.dtype.kind not in "fiu" or points.shape[-2:] != (self._legs, 4):
-            raise AmpnnError(
-                f"momenta for {self.process} must be real numbers of shape (..., {self._legs}, 4), "
-                f"not {points.dtype} of shape {points.shape}"
-            )
-        shape = points.shape[:-2]
-        value, error, in_domain = self._core.evaluate(
-            points.reshape(-1, self._legs, 4),
-            _per_point("mu", mu, shape),
-            _per_point("alpha_s", alpha_s, shape),
-            _per_point("alpha", alpha, shape),
+        if points.dtype.kind not in "fiu":
+            raise AmpnnError(f"momenta must be real numbers, not {points.dtype}")
+        arrays = self._core.evaluate(
+            points,
+            _per_point("mu", mu, points),
+            _per_point("alpha_s", alpha_s, points),
+            _per_point("alpha", alpha, points),
         )
-        return Result(value.reshape(shape), error.reshape(shape), in_domain.reshape(shape))
+        return Result(*arrays)
 
     def __repr__(self) -> str:
         return f"<ampnn {self.description.name}: {self.process}>"
@@ -72,11 +67,13 @@ class Model(Provider):
         self.metadata: dict[str, Any] = json.loads(core.metadata)
 
 
-def _per_point(name: str, values: ArrayLike, shape: tuple[int, ...]) -> ArrayLike:
+def _per_point(name: str, values: ArrayLike, momenta: Floats) -> float | Floats:
     if isinstance(values, float):
         return values
+    shape = momenta.shape[:-2]
     try:
-        return np.broadcast_to(np.asarray(values, dtype=np.float64), shape)
+        array = np.asarray(values, dtype=np.float64)
+        return float(array) if array.ndim == 0 else np.broadcast_to(array, shape).ravel()
     except ValueError:
         raise AmpnnError(f"{name} must be a number, or an array of shape {shape}") from None
 
