@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import safetensors
 import safetensors.numpy
 
@@ -50,6 +51,17 @@ def compile_program(source, folder, *flags):
     libraries = f"-Wl,-rpath,{installation.LIBRARY_FOLDER}:{sys.prefix}/lib"
     run(*compiler, ROOT / "tests" / "programs" / source, "-o", program, libraries, *flags)
     return program
+
+
+def read_events(hepmc):
+    """Each event's named weights, alpha_s and momenta, from HepMC_Short."""
+    for text in hepmc.split("\nE ")[1:]:
+        lines = [line.split() for line in text.splitlines()]
+        weights = dict(
+            zip([n.strip('"') for n in lines[1][2:]], map(float, lines[0][12:]), strict=True)
+        )
+        momenta = np.array([line[3:7] for line in lines if line[:1] == ["P"]], dtype=float)
+        yield weights, float(lines[0][3]), np.roll(momenta, 1, axis=1)
 
 
 def read_model(path):

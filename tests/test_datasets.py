@@ -102,7 +102,7 @@ def test_labelling_resumes_and_ignores_the_number_of_workers(tmp_path):
     assert_array_equal(Dataset(tmp_path / "two").labelled()[1], value)
     facts = json.loads(run("ampnn", "info", tmp_path / "two").stdout)
     value, error = facts["cross_section_pb"]
-    assert abs(value - REFERENCE_CROSS_SECTIONS[1]) < 4 * error < value / 2
+    assert abs(value - REFERENCE_CROSS_SECTIONS[1]) < 3 * error < value / 2
 
 
 def test_unstable_points_are_left_out(tmp_path):

@@ -70,28 +70,39 @@ def test_legs_follow_the_process_string():
     )
 
 
-@pytest.mark.parametrize("jets", [0, 1])
-def test_soft_gluon_limit(jets):
-    """Two or three gluons have a single colour state, so the eikonal factor multiplies |M|^2."""
-    hard = points(jets, 4, seed=3)
-    gluons = [0, 1, *range(4, 4 + jets)]
+def soft_limit(jets, count, fraction):
+    """The result with one more, soft gluon, and its deviation from the eikonal limit.
+
+    Two or three gluons have a single colour state, so the eikonal factor multiplies |M|^2.
+    """
+    hard = points(jets, count, seed=3)
+    momenta = add_soft_gluon(hard, fraction)
+    soft, gluons = momenta[:, -1], [0, 1, *range(4, 4 + jets)]
+    eikonal = sum(
+        dot(hard[:, i], hard[:, j]) / (dot(hard[:, i], soft) * dot(hard[:, j], soft))
+        for i, j in itertools.combinations(gluons, 2)
+    )
     colour = 2 * 3 / (len(gluons) - 1)  # -2 Ti.Tj
     symmetry = 1 / (jets + 1)
-    deviations = []
-    for fraction in (1e-2, 1e-4):
-        momenta = add_soft_gluon(hard, fraction)
-        soft = momenta[:, -1]
-        eikonal = sum(
-            dot(hard[:, i], hard[:, j]) / (dot(hard[:, i], soft) * dot(hard[:, j], soft))
-            for i, j in itertools.combinations(gluons, 2)
-        )
-        limit = 4 * np.pi * 0.118 * colour * symmetry * eikonal
-        ratio = (
-            ampnn.exact(diphoton(jets + 1))(momenta).value / ampnn.exact(diphoton(jets))(hard).value
-        )
-        deviations.append(np.abs(ratio / limit - 1).max())
-    assert deviations[1] < 5e-3
-    assert deviations[1] < deviations[0] / 10
+    limit = (
+        4 * np.pi * 0.118 * colour * symmetry * eikonal * ampnn.exact(diphoton(jets))(hard).value
+    )
+    result = ampnn.exact(diphoton(jets + 1))(momenta)
+    return result, np.abs(result.value / limit - 1)
+
+
+@pytest.mark.parametrize("jets", [0, 1])
+def test_soft_gluon_limit(jets):
+    far, near = (soft_limit(jets, 8, fraction)[1] for fraction in (3e-3, 3e-4))
+    assert near.max() < 1e-2
+    assert np.median(near) < np.median(far) / 5
+
+
+def test_values_that_rounding_spoils_are_flagged():
+    result, deviation = soft_limit(0, 100, 3e-5)
+    assert deviation.max() > 1e-2
+    assert result.in_domain.any()
+    assert deviation[result.in_domain].max() < 5e-3
 
 
 def test_accuracy_estimate_tracks_rounding():

@@ -15,7 +15,7 @@ from ampnn.providers import coupling_factor, envelope
 from ampnn.sampling import load_pdf, sample
 from ampnn.simulation.sherpa import run_card
 from kinematics import LOOSE, UNUSUAL, diphoton, dot, points
-from support import DATA, REFERENCE_CROSS_SECTIONS, ROOT, edit_model, read_model, run
+from support import DATA, REFERENCE_CROSS_SECTIONS, ROOT, edit_model, read_events, read_model, run
 
 EXAMPLE = (ROOT / "Run.dat.example").read_text()
 QUICK = ["PSI_NOPT=4", "PSI_MAXOPT=2", "PSI_ITMIN=2000", "INTEGRATION_ERROR=0.1"]
@@ -32,26 +32,16 @@ def integrated(log):
     return tuple(map(float, re.search(r"__NN\w+ : (\S+) pb \+- \( (\S+) pb", log).groups()))
 
 
-def read_events(path):
-    """Each event's named weights, alpha_s and momenta, from HepMC_Short."""
-    for text in path.read_text().split("\nE ")[1:]:
-        lines = [line.split() for line in text.splitlines()]
-        weights = dict(
-            zip([n.strip('"') for n in lines[1][2:]], map(float, lines[0][12:]), strict=True)
-        )
-        momenta = np.array([line[3:7] for line in lines if line[:1] == ["P"]], dtype=float)
-        yield weights, float(lines[0][3]), np.roll(momenta, 1, axis=1)
-
-
 def test_example_card_as_it_stands(tmp_path):
     log = run("Sherpa", "-f", ROOT / "Run.dat.example", cwd=tmp_path).stdout
     assert integrated(log)[0] == pytest.approx(REFERENCE_CROSS_SECTIONS[1], rel=0.015)
     assert "from diphoton-1j" in log
     assert f"engine Eigen {_core.instruction_sets()[0]}" in log
     assert "5 massless quark flavours, no top quark" in log
-    weights = [event[0]["Weight"] for event in read_events(tmp_path / "events.hepmc")]
+    weights = [event[0]["Weight"] for event in read_events((tmp_path / "events.hepmc").read_text())]
     assert len(weights) == 1000
-    assert_allclose(weights, weights[0], rtol=1e-9)
+    # The gluon PDF is negative at some large x.
+    assert_allclose(np.abs(weights), np.median(weights), rtol=1e-9)
 
     # The second run finds the integration, and no stale record of Comix's trips it up.
     again = run("Sherpa", "-f", ROOT / "Run.dat.example", "-e", 1, cwd=tmp_path).stdout
@@ -115,7 +105,9 @@ def test_running_coupling_scale_variations_and_exact_weights(tmp_path):
     )
     model = shutil.copy(DATA / "format-1.ampnn", tmp_path / "crude.ampnn")
     sherpa(tmp_path, *QUICK, card=run_card(card, "crude.ampnn"))
-    weights, alpha_s, momenta = zip(*read_events(tmp_path / "events.hepmc"), strict=True)
+    weights, alpha_s, momenta = zip(
+        *read_events((tmp_path / "events.hepmc").read_text()), strict=True
+    )
     momenta = np.array(momenta)
     column = {name: np.array([event[name] for event in weights]) for name in weights[0]}
     assert column["Weight"].std() > column["Weight"].mean()

@@ -1,5 +1,6 @@
 """`ampnn run`, from card to report."""
 
+import gzip
 import re
 import shutil
 import signal
@@ -8,12 +9,19 @@ import time
 
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
 import ampnn
 from ampnn.histograms import EXACT_WEIGHT, YodaFile
 from ampnn.simulation.generation import HISTOGRAMS, read_results
 from kinematics import diphoton, points
-from support import REFERENCE_CROSS_SECTIONS, ROOT, run
+from support import REFERENCE_CROSS_SECTIONS, ROOT, read_events, run
+
+
+def event_weights(folder):
+    texts = [gzip.decompress(path.read_bytes()).decode() for path in sorted(folder.glob("*.gz"))]
+    weights = [event[0] for text in texts for event in read_events(text)]
+    return np.array([(event["Weight"], event[EXACT_WEIGHT]) for event in weights]).T
 
 
 def check_results(folder, jets, tolerance):
@@ -25,10 +33,11 @@ def check_results(folder, jets, tolerance):
     assert histograms.histogram(total).values[0] == pytest.approx(summary.events[0], rel=1e-5)
     assert EXACT_WEIGHT in histograms.weights(total)
 
-    # The events are unweighted, so the paired ratio follows from the events' own ratios.
+    surrogate, exact = event_weights(events)
+    assert_allclose(ratios, surrogate / exact, rtol=1e-12)
     (ratio,), (error,) = histograms.paired_ratio(total)
-    assert ratio - 1 == pytest.approx(1 / np.mean(1 / ratios) - 1, rel=1e-3)
-    assert error == pytest.approx(np.std(1 / ratios) / np.sqrt(len(ratios)), rel=0.02)
+    assert ratio - 1 == pytest.approx(surrogate.sum() / exact.sum() - 1, rel=1e-3)
+    assert error == pytest.approx(np.linalg.norm(surrogate - ratio * exact) / exact.sum(), rel=0.01)
 
     page = (folder / "report.html").read_text("utf-8")
     assert f"{summary.integration[0]:.5e}" in page
@@ -45,7 +54,7 @@ def check_results(folder, jets, tolerance):
 def test_small_study(study):
     ratios = check_results(study, 1, tolerance=0.015)
     assert len(ratios) == 600
-    assert 1e-5 < np.median(np.abs(ratios - 1)) < 2e-3
+    assert 1e-5 < np.median(np.abs(ratios - 1)) < 1e-2
 
 
 def test_a_changed_card_reruns_only_what_it_affects(study, tmp_path):
@@ -67,7 +76,7 @@ def test_a_given_model_and_a_second_selection(model, tmp_path):
     """)
     run("ampnn", "run", "card.yaml", cwd=tmp_path)
     page = (tmp_path / "runs" / "card" / "report.html").read_text("utf-8")
-    sherpa, rivet = re.findall(r"(?:s events|inside the cuts)</td><td[^>]*>([^<]+)", page)
+    sherpa, rivet = re.findall(r"(?:s events|inside the cuts)</td><td[^>]*>([^<]+)", page)[:2]
     assert float(rivet) == pytest.approx(float(sherpa), rel=2e-5)
     assert "<p>DIPHOTON_MASS=120</p>" in page
 

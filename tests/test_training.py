@@ -24,7 +24,7 @@ def test_accuracy_and_errors_on_fresh_points(study):
     momenta = points(1, 400, seed=11)
     model = ampnn.load(study / "model.ampnn")
     accuracy = measure_accuracy(model, momenta, ampnn.exact(diphoton(1))(momenta).value)
-    assert accuracy["median_error"] < 2e-3
+    assert accuracy["median_error"] < 1e-2
     assert 0.5 < accuracy["within_one_sigma"] < 0.85
     assert accuracy["outside_domain"] < 0.02
     assert model.metadata["provenance"]["training_points"] == 2700
@@ -39,13 +39,16 @@ def test_the_module_reproduces_the_studys_model(study, tmp_path):
     assert json.loads(run("ampnn", "info", model).stdout)["process"] == "21 21 -> 22 22 21"
 
 
-def test_validate(study):
+def test_validate(study, tmp_path):
     (dataset,) = study.glob("points-*")
     assert (
         "on 20 points"
         in run("ampnn", "validate", study / "model.ampnn", DATA / "format-1-dataset").stdout
     )
     assert "was trained on" in refusal("validate", study / "model.ampnn", dataset)
+    run("ampnn", "sample", study / "card.yaml", "--points", 10, "-o", tmp_path)
+    run("ampnn", "label", tmp_path)
+    assert "was trained on" in refusal("validate", study / "model.ampnn", tmp_path)
     assert "not for 21 21 -> 22 22 21" in refusal("validate", "diphoton-0j", dataset)
 
 

@@ -140,6 +140,7 @@ double evaluate(const int* label, const double* momenta, const double* mu, const
     const Legs legs(subprocess, momenta);
     const ampnn::Result answer = subprocess.evaluate(
         {legs.momenta(), {*non_null(mu), *non_null(alpha_s), parameters.alpha}});
+    if (!std::isfinite(answer.value)) throw Error("the amplitude has no finite value at a point");
     result[slot] = answer.value;
     if (answer.in_domain) accuracy = answer.error / answer.value;
     return 1;

@@ -1,5 +1,7 @@
 """A model's accuracy against exact values."""
 
+from typing import Any
+
 import numpy as np
 
 from ampnn._core import AmpnnError
@@ -21,13 +23,27 @@ def measure_accuracy(model: Provider, momenta: Floats, value: Floats) -> dict[st
     }
 
 
+def _may_overlap(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    """Samples from one seed and set-up begin with the same points, whatever their sizes."""
+    origins = [
+        {
+            key: value
+            for key, value in dataset["origin"].items()
+            if key not in ("sampling", "trials")
+        }
+        for dataset in (first, second)
+    ]
+    same_stream = "seed" in origins[0] and origins[0] == origins[1]
+    return same_stream or first["identity"] == second["identity"]
+
+
 def validate(name_or_path: str, dataset: Dataset) -> dict[str, float]:
     model = load(name_or_path, dataset.process)
     points, value = dataset.labelled()
-    if model.metadata["provenance"]["dataset"]["identity"] == dataset.metadata["identity"]:
+    if _may_overlap(model.metadata["provenance"]["dataset"], dataset.metadata):
         raise AmpnnError(
-            f"the model was trained on '{dataset.folder}'; sample points with another seed, or see "
-            "`ampnn info` for its accuracy on the points that training held back"
+            f"the model was trained on points of '{dataset.folder}'; sample with another seed, "
+            "or see `ampnn info` for its accuracy on the points that training held back"
         )
     flavours = dataset.metadata["labels"]["light_flavours"]
     if flavours != model.description.light_flavours:
