@@ -38,15 +38,15 @@ def test_example_card_as_it_stands(tmp_path):
     assert "from diphoton-1j" in log
     assert f"engine Eigen {_core.instruction_sets()[0]}" in log
     assert "5 massless quark flavours, no top quark" in log
-    weights = [event[0]["Weight"] for event in read_events((tmp_path / "events.hepmc").read_text())]
-    assert len(weights) == 1000
-    # The gluon PDF is negative at some large x.
-    assert_allclose(np.abs(weights), np.median(weights), rtol=1e-9)
+    assert len(list(read_events((tmp_path / "events.hepmc").read_text()))) == 1000
 
     # The second run finds the integration, and no stale record of Comix's trips it up.
-    again = run("Sherpa", "-f", ROOT / "Run.dat.example", "-e", 1, cwd=tmp_path).stdout
+    again = run("Sherpa", "-f", ROOT / "Run.dat.example", "-w", "Unweighted", cwd=tmp_path).stdout
     assert "Starting the calculation" not in again
     assert integrated(again) == integrated(log)
+    weights = [event[0]["Weight"] for event in read_events((tmp_path / "events.hepmc").read_text())]
+    # The gluon PDF is negative at some large x.
+    assert_allclose(np.abs(weights), np.median(weights), rtol=1e-9)
 
 
 def test_reference_cross_section_at_six_legs(tmp_path):

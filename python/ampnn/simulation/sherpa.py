@@ -52,7 +52,8 @@ def run_card(card: Card, model: str) -> str:
         f"NN_MODEL {model}",
         f"NN_EXACT_WEIGHT {int(generation.exact_weights)}",
         f"EVENTS {generation.events}",
-        f"EVENT_GENERATION_MODE {'Weighted' if generation.weighted else 'Unweighted'}",
+        # Strict unweighting repeats an overweight event, and so understates a histogram's errors.
+        f"EVENT_GENERATION_MODE {'Weighted' if generation.weighted else 'PartiallyUnweighted'}",
         # After a shower, Rivet needs the full record to tell prompt photons from decay photons.
         f"EVENT_OUTPUT HepMC_{'GenEvent' if generation.shower else 'Short'}[events]",
         "HEPMC_USE_NAMED_WEIGHTS 1",
