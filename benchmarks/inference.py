@@ -1,6 +1,6 @@
 """Time per point through each interface, beside ONNX Runtime on the same weights.
 
-Usage: python benchmarks/inference.py [MODEL...]. Everything runs on one core.
+Usage: python benchmarks/inference.py [MODEL...], for `precise` models. Everything runs on one core.
 """
 
 import ctypes
@@ -36,23 +36,39 @@ def microseconds(call: Callable[[], object], points: int) -> float:
 
 
 def onnx_session(tensors: dict[str, Floats]) -> onnxruntime.InferenceSession:
-    """The ensemble's networks, stacked: (points, inputs) -> (replicas, points, 1)."""
-    make = onnx.helper.make_node
-    depth = sum(name.endswith(".weight") for name in tensors)
+    """A `precise` ensemble without its error network: (points, inputs) -> (replicas, points, 1)."""
     nodes, constants = [], []
-    for i in range(depth):
-        constants += [
-            onnx.numpy_helper.from_array(tensors[f"layer.{i}.weight"], f"w{i}"),
-            onnx.numpy_helper.from_array(tensors[f"layer.{i}.bias"][:, None], f"b{i}"),
-        ]
-        nodes += [make("MatMul", [f"x{i}", f"w{i}"], [f"m{i}"])]
-        nodes += [make("Add", [f"m{i}", f"b{i}"], [f"y{i}"])]
-        if i < depth - 1:
-            nodes += [make("Sigmoid", [f"y{i}"], [f"s{i}"])]
-            nodes += [make("Mul", [f"y{i}", f"s{i}"], [f"x{i + 1}"])]
+
+    def constant(array: Floats) -> str:
+        constants.append(onnx.numpy_helper.from_array(array, f"c{len(constants)}"))
+        return constants[-1].name
+
+    def node(kind: str, *inputs: str, **attributes: int) -> str:
+        nodes.append(onnx.helper.make_node(kind, inputs, [f"n{len(nodes)}"], **attributes))
+        return nodes[-1].output[0]
+
+    def affine(parts: list[str], weight: Floats, bias: Floats) -> str:
+        """`parts` are the input's columns. What the replicas share has no axis for them."""
+        weight, bias = (weight[0], bias[0]) if len(bias) == 1 else (weight, bias[:, None])
+        blocks = np.split(weight, [-inputs], axis=-2) if len(parts) > 1 else [weight]
+        total = constant(bias)
+        for part, block in zip(parts, blocks, strict=True):
+            total = node("Add", node("MatMul", part, constant(block)), total)
+        return total
+
+    inputs, parts = tensors["layer.0.weight"].shape[1], ["x0"]
+    *hidden, last = (
+        (tensors[f"layer.{i}.weight"], tensors[f"layer.{i}.bias"])
+        for i in range(sum(name.startswith("layer.") for name in tensors) // 2)
+    )
+    for layer in hidden:
+        halves = zip(*(np.split(array, 2, axis=-1) for array in layer), strict=True)
+        gates, values = (affine(parts, *half) for half in halves)
+        units = node("Mul", node("Mul", gates, node("Sigmoid", gates)), values)
+        parts = [node("Concat", units, "x0", axis=1)] if len(layer[1]) == 1 else [units, "x0"]
     ends = [
         [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)]
-        for name, shape in [("x0", [None, len(tensors["input.mean"])]), (f"y{depth - 1}", None)]
+        for name, shape in [("x0", [None, inputs]), (affine(parts, *last), None)]
     ]
     graph = onnx.helper.make_graph(nodes, "ensemble", *ends, constants)
     model = onnx.helper.make_model_gen_version(
@@ -66,8 +82,9 @@ def onnx_session(tensors: dict[str, Floats]) -> onnxruntime.InferenceSession:
 def time_onnx(path: Path, process: str, momenta: Floats, values: Floats) -> tuple[float, float]:
     """One point a call, and at the best batch size. Features are not included."""
     tensors = safetensors.numpy.load_file(path)
-    features, inputs = _core.features(_core.Process(process), momenta)
-    x = ((features[:, :inputs] - tensors["input.mean"]) @ tensors["input.whitening"]).astype("f4")
+    features, logarithms, cosines = _core.features(_core.Process(process), momenta)
+    centred = features[:, :logarithms] - tensors["input.mean"]
+    x = np.hstack([centred @ tensors["input.whitening"], cosines], dtype=np.float32)
     session = onnx_session(tensors)
     mean = session.run(None, {"x0": x})[0].mean(axis=0)[:, 0]
     theirs = np.exp(tensors["output.mean"] + tensors["output.scale"] * mean)

@@ -23,7 +23,10 @@ add_library(ampnn SHARED
   sampling/phase_space.cpp
   surrogate/engine.cpp
   surrogate/features.cpp
+  surrogate/fks.cpp
   surrogate/model_file.cpp
+  surrogate/partition.cpp
+  surrogate/precise.cpp
   surrogate/surrogate.cpp)
 target_include_directories(ampnn PUBLIC include .)
 target_compile_features(ampnn PUBLIC cxx_std_20)

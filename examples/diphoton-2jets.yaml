@@ -22,9 +22,6 @@ cuts:
 sampling:
   points: 20000
 
-training:
-  steps: 16000
-
 generation:
   events: 4000
   integration_error: 0.005

@@ -22,9 +22,6 @@ cuts:
 sampling:
   points: 30000
 
-training:
-  steps: 16000
-
 generation:
   events: 20000
   integration_error: 0.003

@@ -15,6 +15,6 @@ sampling:
   points: 10000
 
 training:
-  layers: [32, 32]
+  layers: [16, 16]
   steps: 20000
   batch: 512

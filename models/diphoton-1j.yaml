@@ -17,9 +17,7 @@ cuts:
   separation: 0.3
 
 sampling:
-  points: 100000
+  points: 300000
 
 training:
-  layers: [64, 64, 64]
-  steps: 80000
-  batch: 1024
+  steps: 130000

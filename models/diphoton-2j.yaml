@@ -17,7 +17,7 @@ cuts:
   separation: 0.3
 
 sampling:
-  points: 70000
+  points: 280000
 
 training:
   layers: [96, 96, 96]

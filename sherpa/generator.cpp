@@ -40,7 +40,7 @@ class Generator final : public PHASIC::ME_Generator_Base {
         "ampnn's surrogates follow \\cite{Aylett-Bullock:2021hmo}, and its exact amplitudes use "
         "COLLIER \\cite{Denner:2016kdg}.");
     go_first();
-    if (settings_.exact_weight) request_hook();
+    if (settings_.exact_weight || settings_.replica_weights) request_hook();
     // While recording, the matrix element is only a guide for the integrator.
     if (settings_.record > 0) ATOOLS::rpa->gen.SetNumberOfEvents(0);
     return true;

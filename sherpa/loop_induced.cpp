@@ -175,6 +175,8 @@ double LoopInduced::exact_ratio() {
   return 1;
 }
 
+std::vector<double> LoopInduced::replica_ratios() { return olp_->replica_ratios(p_int->Momenta()); }
+
 std::string LoopInduced::summary() const {
   const ampnn_process_info served = olp_->info();
   std::string text = std::format(

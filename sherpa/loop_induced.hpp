@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "ATOOLS/Phys/Cluster_Amplitude.H"
 #include "PHASIC++/Process/Single_Process.H"
@@ -31,6 +32,9 @@ class LoopInduced final : public PHASIC::Single_Process {
 
   // For the current event: exact / surrogate, or 1 where the exact value is unstable.
   double exact_ratio();
+  std::size_t replicas() const { return olp_->replicas(); }
+  // For the current event: each replica's value over the served one.
+  std::vector<double> replica_ratios();
   std::string summary() const;
 
  private:

@@ -82,6 +82,16 @@ double OlpProcess::exact_ratio(const ATOOLS::Vec4D_Vector& momenta) {
   return ratio;
 }
 
+std::size_t OlpProcess::replicas() const {
+  return checked(ampnn_replica_ratios(label_, nullptr, nullptr));
+}
+
+std::vector<double> OlpProcess::replica_ratios(const ATOOLS::Vec4D_Vector& momenta) {
+  std::vector<double> ratios(replicas());
+  checked(ampnn_replica_ratios(label_, to_blha(momenta), ratios.data()));
+  return ratios;
+}
+
 std::vector<int> OlpProcess::colour_order(const ATOOLS::Vec4D_Vector& momenta, double random) {
   std::vector<int> legs(momenta.size());
   legs.resize(checked(ampnn_colour_order(label_, to_blha(momenta), random, legs.data())));

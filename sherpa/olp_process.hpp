@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ class OlpProcess {
 
   double evaluate(const ATOOLS::Vec4D_Vector& momenta, double mu, double alpha_s, double alpha);
   double exact_ratio(const ATOOLS::Vec4D_Vector& momenta);
+  std::size_t replicas() const;
+  std::vector<double> replica_ratios(const ATOOLS::Vec4D_Vector& momenta);
   std::vector<int> colour_order(const ATOOLS::Vec4D_Vector& momenta, double random);
 
  private:

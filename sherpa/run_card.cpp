@@ -44,13 +44,18 @@ std::size_t parse_count(const std::string& key, const Statement& values) {
   return *count;
 }
 
+bool parse_switch(const std::string& key, const Statement& values) {
+  if (values != Statement{"0"} && values != Statement{"1"}) stop(key + " must be 0 or 1");
+  return values[0] == "1";
+}
+
 // The model counts through its checksum, and a tag through the places that use it.
 bool affects_integration(const std::string& key) {
   static const std::regex kOthers(
       "EVENTS|RANDOM_SEED[1-4]?|EVENT_(OUTPUT|FILE_PATH|DISPLAY_INTERVAL|GENERATION_MODE|SEED_.*)|"
       "(EVT_|FUNCTION_|LOG_|ANALYSIS_)?OUTPUT(_.*)?|LOG_FILE|BATCH_MODE|PRETTY_PRINT|FILE_SIZE|"
       "TIMEOUT|ANALYSIS|HEPMC_.*|LHEF_.*|(SCALE_|PDF_)?VARIATIONS|USERHOOK|RESULT_DIRECTORY|"
-      "RUNDATA|NN_(MODEL|EXACT_WEIGHT)|.*:");
+      "RUNDATA|NN_(MODEL|EXACT_WEIGHT|REPLICA_WEIGHTS)|.*:");
   return !std::regex_match(key, kOthers);
 }
 
@@ -59,17 +64,25 @@ std::string without_section(const std::string& file) { return file.substr(0, fil
 }  // namespace
 
 Settings::Settings() {
-  for (const auto& [key, values] : run_settings()) {
+  auto settings = run_settings();
+  // Sherpa refuses to write variations to HepMC without their names.
+  const Statement& named = settings["HEPMC_USE_NAMED_WEIGHTS"];
+  replica_weights = !named.empty() && named[0] == "1";
+  for (const auto& [key, values] : settings) {
     if (key == "NN_MODEL") {
       if (values.empty()) stop("NN_MODEL needs a model's name or path");
       models = values;
     } else if (key == "NN_EXACT_WEIGHT") {
-      if (values != Statement{"0"} && values != Statement{"1"}) stop(key + " must be 0 or 1");
-      exact_weight = values[0] == "1";
+      exact_weight = parse_switch(key, values);
+    } else if (key == "NN_REPLICA_WEIGHTS") {
+      const bool is_wanted = parse_switch(key, values);
+      if (is_wanted && !replica_weights) stop(key + " needs HEPMC_USE_NAMED_WEIGHTS 1");
+      replica_weights = is_wanted;
     } else if (key == "NN_RECORD") {
       record = parse_count(key, values);
     } else if (lower(key).starts_with("nn_")) {
-      stop("unknown setting " + key + "; the settings are NN_MODEL, NN_EXACT_WEIGHT and NN_RECORD");
+      stop("unknown setting " + key +
+           "; the settings are NN_MODEL, NN_EXACT_WEIGHT, NN_REPLICA_WEIGHTS and NN_RECORD");
     }
   }
 }

@@ -12,6 +12,7 @@ struct Settings {
 
   std::vector<std::string> models;  // NN_MODEL
   bool exact_weight = false;        // NN_EXACT_WEIGHT
+  bool replica_weights = false;     // NN_REPLICA_WEIGHTS
   std::size_t record = 0;           // NN_RECORD: how many points to write down
 };
 

@@ -10,7 +10,7 @@ SMALL_STUDY = """
 process: g g -> a a g
 collider: {energy: 1000}
 sampling: {points: 3000}
-training: {steps: 1500, batch: 128, layers: [40, 24], replicas: 3}
+training: {steps: 1500, batch: 128, layers: [24, 12], replicas: 3}
 generation: {events: 600, integration_error: 0.02}
 """
 

@@ -52,6 +52,18 @@ def points(jets, count, cuts=BASELINE, seed=0):
     return momenta[weight > 0][:count]
 
 
+def from_collider_variables(pt, eta, phi, recoiler):
+    """Arrays have a column for each outgoing leg. One leg takes the others' recoil."""
+    transverse = pt * np.exp(1j * phi)
+    transverse[:, recoiler] -= transverse.sum(axis=1)
+    pt = np.abs(transverse)
+    outgoing = np.stack(
+        [pt * np.cosh(eta), transverse.real, transverse.imag, pt * np.sinh(eta)], -1
+    )
+    beams = [np.sum(pt * np.exp(s * eta), axis=1)[:, None] * [0.5, 0, 0, s / 2] for s in (1, -1)]
+    return np.concatenate([np.stack(beams, axis=1), outgoing], axis=1)
+
+
 def boost(momenta, frame):
     """From the rest frame of the four-vector `frame`."""
     velocity = frame / np.sqrt(dot(frame, frame))[..., None]

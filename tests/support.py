@@ -10,8 +10,10 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from ampnn import installation
+from ampnn import installation, load
+from ampnn.dataset import Dataset, Points, label_metadata, write_dataset
 from ampnn.model_file import write_model
+from ampnn.validation import Assessment
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -62,6 +64,16 @@ def read_events(hepmc):
         )
         momenta = np.array([line[3:7] for line in lines if line[:1] == ["P"]], dtype=float)
         yield weights, float(lines[0][3]), np.roll(momenta, 1, axis=1)
+
+
+def dataset_of(folder, process, momenta, value):
+    folder.mkdir()
+    write_dataset(folder, process, Points(momenta, value=value), {}, label_metadata("test", 5))
+    return Dataset(folder)
+
+
+def accuracy_of(path, momenta, value):
+    return Assessment.of(load(path), Points(momenta, value=value)).accuracy()
 
 
 def read_model(path):

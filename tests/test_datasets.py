@@ -11,7 +11,7 @@ import ampnn
 from ampnn import AmpnnError, _core
 from ampnn.card import Card
 from ampnn.dataset import Dataset, Points, concatenate, read_shard, write_dataset, write_shard
-from ampnn.importing import import_arrays
+from ampnn.importing.arrays import import_arrays
 from ampnn.labelling import label
 from ampnn.sampling import sample
 from kinematics import BASELINE, FAULTS, add_soft_gluon, diphoton, points

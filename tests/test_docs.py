@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import ampnn
-from ampnn.card import Card, Section
+from ampnn.card import Card
+from ampnn.settings import Section
+from ampnn.train.settings import METHODS
 from kinematics import diphoton, points
 from support import ROOT, run
 
@@ -22,8 +24,12 @@ def blocks(language):
 def test_every_card_key_is_documented():
     def keys(section):
         for name, field in section.model_fields.items():
-            is_section = isinstance(field.default, Section)
-            yield from keys(type(field.default)) if is_section else [name]
+            if name == "training":
+                yield from {key: None for kind in METHODS.values() for key in kind.model_fields}
+            elif isinstance(field.default, Section):
+                yield from keys(type(field.default))
+            else:
+                yield name
 
     page = (ROOT / "docs" / "card.md").read_text("utf-8")
     assert re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE) == list(keys(Card))

@@ -66,7 +66,8 @@ def _poisoned():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "format version 2, and this ampnn reads version 1"),
+        ({"format_version": 3}, "format version 3, and this ampnn reads versions 1 to 2"),
+        ({"format_version": 2, "activation": "sine"}, 'activation "sine" is unknown'),
         ({"method": "magic"}, 'method "magic" is unknown'),
         ({"process": "g g -> a a"}, "'input.mean' has the wrong type or shape"),
         ({"light_flavours": 7}, "1 to 6 light flavours"),

@@ -126,9 +126,48 @@ def test_running_coupling_scale_variations_and_exact_weights(tmp_path):
     assert_allclose(column["MEWeight"], served * gluons / x.prod(axis=1) / flux, rtol=1e-4)
     assert_allclose(column["UserHook"] / column["Weight"], exact / served, rtol=1e-5)
 
+    replicas = np.array([column[f"NNReplica{r}"] for r in (1, 2)]).T / column["Weight"][:, None]
+    ratios = np.where(surrogate.in_domain[:, None], ampnn.load(model).replica_ratios(momenta), 1)
+    assert_allclose(replicas, ratios, rtol=1e-4)
+
     (doubled,) = (column[name] for name in column if name.startswith("MUR2_MUF1_"))
     expected = [(pdf.alphasQ(2 * mu) / pdf.alphasQ(mu)) ** 3 for mu in mass]
     assert_allclose(doubled / column["Weight"], expected, rtol=1e-6)
+
+
+def test_replica_weights_leave_sherpas_own_weights_alone(tmp_path):
+    """With a shower that has variations of its own, and Sherpa's repeats of overweight events."""
+    generation = {"events": 40, "shower": True, "scale_variations": True, "exact_weights": False}
+    card = Card(process=diphoton(1), collider={"energy": 1000}, generation=generation)
+    text = run_card(card, "diphoton-1j").replace("HepMC_GenEvent", "HepMC_Short")
+    settings = [*QUICK, "FRAGMENTATION=Off", "EVENT_GENERATION_MODE=Unweighted"]
+    settings += ["CSS_REWEIGHT=1", "REWEIGHT_SPLITTING_ALPHAS_SCALES=1"]
+    settings += ["HEPMC_INCLUDE_ME_ONLY_VARIATIONS=1"]
+    sherpa(tmp_path, *settings, "EVENTS=0", card=text)
+
+    def weights(*switch):
+        log = sherpa(tmp_path, *settings, *switch, card=text).stdout
+        assert "Starting the calculation" not in log
+        return [event[0] for event in read_events((tmp_path / "events.hepmc").read_text())], log
+
+    (plain, _), (extended, log) = weights("NN_REPLICA_WEIGHTS=0"), weights()
+    assert not any("NNReplica" in name for name in plain[0])
+    shower = next(name for name in plain[0] if name.startswith("MUR2_MUF1"))
+    assert any(event[shower] != event[f"ME_ONLY_{shower}"] for event in plain)
+    for before, after in zip(plain, extended, strict=True):
+        assert before == pytest.approx({name: after[name] for name in before}, rel=1e-11)
+
+    names = ["Weight", *(name for name in extended[0] if name.startswith("NNReplica"))]
+    total, *replicas = (sum(event[name] for event in extended) for name in names)
+    assert len(replicas) == ampnn.load("diphoton-1j").description.replicas
+    band = float(re.search(r"relative band of (\S+)", log)[1])
+    assert band == pytest.approx(np.std(replicas) / total, rel=0.01)
+
+
+def test_unnamed_weights_get_no_replicas(tmp_path):
+    card = EXAMPLE.replace("HEPMC_USE_NAMED_WEIGHTS 1", "")
+    assert "relative band" not in sherpa(tmp_path, *QUICK, "EVENTS=5", card=card).stdout
+    assert (tmp_path / "events.hepmc").read_text().count("\nE ") == 5
 
 
 def test_one_card_with_several_models(tmp_path):
@@ -212,6 +251,8 @@ def test_points_outside_the_domain_get_exact_values(tmp_path):
         ),
         ("NN_MODEL=diphoton-0j diphoton-2j", None, "0 of the models in NN_MODEL were trained for"),
         ("NN_MODLE=diphoton-1j", None, "unknown setting NN_MODLE"),
+        ("NN_REPLICA_WEIGHTS=yes", None, "NN_REPLICA_WEIGHTS must be 0 or 1"),
+        ("NN_REPLICA_WEIGHTS=1", ("WEIGHTS 1", "WEIGHTS 0"), "needs HEPMC_USE_NAMED_WEIGHTS 1"),
         ("MASSIVE[5]=1", None, "quark 5 has a mass of 4.8 GeV"),
         (None, ("# NN_MODEL", "nn_model"), "unknown setting nn_model"),
         (None, ("21 21 -> 22 22 21", "93 93 -> 22 22 93"), "only the gluon channel"),

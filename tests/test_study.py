@@ -12,16 +12,18 @@ import pytest
 from numpy.testing import assert_allclose
 
 import ampnn
+from ampnn.dataset import Dataset
 from ampnn.histograms import EXACT_WEIGHT, YodaFile
 from ampnn.simulation.generation import HISTOGRAMS, read_results
+from ampnn.validation import Assessment
 from kinematics import diphoton, points
-from support import REFERENCE_CROSS_SECTIONS, ROOT, read_events, run
+from support import REFERENCE_CROSS_SECTIONS, ROOT, read_events, refusal, run
 
 
 def event_weights(folder):
     texts = [gzip.decompress(path.read_bytes()).decode() for path in sorted(folder.glob("*.gz"))]
     weights = [event[0] for text in texts for event in read_events(text)]
-    return np.array([(event["Weight"], event[EXACT_WEIGHT]) for event in weights]).T
+    return {name: np.array([event[name] for event in weights]) for name in weights[0]}
 
 
 def check_results(folder, jets, tolerance):
@@ -33,13 +35,24 @@ def check_results(folder, jets, tolerance):
     assert histograms.histogram(total).values[0] == pytest.approx(summary.events[0], rel=1e-5)
     assert EXACT_WEIGHT in histograms.weights(total)
 
-    surrogate, exact = event_weights(events)
+    weights = event_weights(events)
+    surrogate, exact = weights["Weight"], weights[EXACT_WEIGHT]
     assert_allclose(ratios, surrogate / exact, rtol=1e-12)
     (ratio,), (error,) = histograms.paired_ratio(total)
     assert ratio - 1 == pytest.approx(surrogate.sum() / exact.sum() - 1, rel=1e-3)
     assert error == pytest.approx(np.linalg.norm(surrogate - ratio * exact) / exact.sum(), rel=0.01)
 
+    replicas = [column.sum() for name, column in weights.items() if name.startswith("NNReplica")]
+    (band,) = histograms.replica_band(total)
+    assert band == pytest.approx(np.std(replicas) / surrogate.sum(), rel=1e-3)
+    pulls = np.abs(np.concatenate([histograms.band_pulls(path) for path in histograms.paths]))
+    assert len(pulls) > 150
+    assert 0.4 < np.mean(pulls < 1) < 0.9
+    assert np.mean(pulls < 3) > 0.8
+
     page = (folder / "report.html").read_text("utf-8")
+    assert f"± {band:.1e}" in page
+    assert "Points kept out of training" in page
     assert f"{summary.integration[0]:.5e}" in page
     assert "5 massless quark flavours, no top quark" in page
     sources = re.findall(r'(?:src|href)="([^"]{0,18})', page)
@@ -81,6 +94,33 @@ def test_a_given_model_and_a_second_selection(model, tmp_path):
     assert "<p>DIPHOTON_MASS=120</p>" in page
 
 
+def test_a_target_adds_points_where_the_errors_are_large(tmp_path):
+    def study(target):
+        (tmp_path / "card.yaml").write_text(f"""
+            process: g g -> a a g
+            collider: {{energy: 1000}}
+            sampling: {{points: 600}}
+            target: {{median_error: {target}, max_points: 1000}}
+            training: {{steps: 400, batch: 64, layers: [16, 8]}}
+            generation: {{events: 20, integration_error: 0.05, exact_weights: false}}
+        """)
+        output = run("ampnn", "run", "card.yaml", "-o", ".", cwd=tmp_path).stdout
+        return output, ampnn.load(tmp_path / "model.ampnn")
+
+    output, first = study(0.5)
+    assert "the target was reached with 600 points" in output
+    assert not list(tmp_path.glob("added-*"))
+
+    output, second = study(1e-9)
+    assert output.count("reusing") == 2
+    assert "NOT reached within the budget of 1,000" in (tmp_path / "report.html").read_text("utf-8")
+    assert second.metadata["provenance"]["training_points"] == 540 + 400
+    (drawn,), (added,) = tmp_path.glob("points-*"), tmp_path.glob("added-*")
+    errors = [Assessment.of(first, Dataset(f).labelled()[0]).errors for f in (drawn, added)]
+    assert np.median(np.abs(errors[1])) > 1.5 * np.median(np.abs(errors[0]))
+    assert "was trained on" in refusal("validate", tmp_path / "model.ampnn", added)
+
+
 def test_generation_ignores_the_number_of_cores(study, tmp_path):
     command = ["generate", study / "card.yaml", "--model", study / "model.ampnn", "--jobs", 1]
     run("ampnn", *command, "-o", tmp_path / "events")
@@ -102,7 +142,7 @@ def test_termination_stops_sherpa_and_leaves_nothing(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "jets", "median"), [("jet", 1, 1e-4), ("2jets", 2, 5e-3)])
+@pytest.mark.parametrize(("name", "jets", "median"), [("jet", 1, 2e-5), ("2jets", 2, 2e-3)])
 def test_examples(name, jets, median, tmp_path):
     run("ampnn", "run", ROOT / "examples" / f"diphoton-{name}.yaml", cwd=tmp_path)
     folder = tmp_path / "runs" / f"diphoton-{name}"

@@ -8,41 +8,49 @@ from numpy.testing import assert_allclose, assert_array_equal
 import ampnn
 from ampnn import _core, installation
 from ampnn.card import Card
-from ampnn.model_file import write_model
+from ampnn.model_file import layer_tensors, write_model
 from ampnn.providers import coupling_factor, envelope
 from ampnn.sampling import load_pdf
 from ampnn.simulation.sherpa import run_card
-from ampnn.train.network import build_ensemble, layer_tensors, predict
-from kinematics import LOOSE, add_soft_gluon, diphoton, dot, points, random_frame
+from ampnn.train.network import GatedEnsemble
+from kinematics import diphoton, points, random_frame
 from support import ROOT, read_model, run
 
 
-def network_inputs(tensors, process, momenta):
-    features, inputs = _core.features(_core.Process(process), momenta)
-    return (features[:, :inputs] - tensors["input.mean"]) @ tensors["input.whitening"]
+def dense(tensors, name, replica, x):
+    weights = [tensors[f"{name}.{part}"] for part in ("weight", "bias")]
+    layer = keras.layers.Dense(weights[1].shape[1])
+    layer.build(x.shape)
+    layer.set_weights([part[replica % len(part)] for part in weights])
+    return np.asarray(layer(x))
 
 
-def matrix_element(tensors, process, momenta, replicas):
-    logarithm = tensors["output.mean"] + tensors["output.scale"] * np.mean(replicas, axis=0)
-    return np.exp(logarithm) * envelope(process, momenta) * coupling_factor(process)
+def gated_outputs(tensors, prefix, x):
+    depth = sum(name.startswith(f"{prefix}layer.") for name in tensors) // 2
+    outputs = []
+    for replica in range(len(tensors[f"{prefix}layer.{depth - 1}.bias"])):
+        y = dense(tensors, f"{prefix}layer.0", replica, x)
+        for index in range(1, depth):
+            gates, values = np.split(y, 2, axis=1)
+            hidden = np.hstack([keras.activations.silu(gates) * values, x])
+            y = dense(tensors, f"{prefix}layer.{index}", replica, hidden)
+        outputs.append(y[:, 0])
+    return np.array(outputs, dtype=np.float64)
 
 
-def stock_keras_values(path, momenta):
-    """The model file as docs/formats.md describes it, on Keras's own Dense layers."""
+def stock_keras(path, momenta):
+    """Values and relative errors as docs/formats.md describes them, on Keras's own Dense layers."""
     tensors, metadata = read_model(path)
-    depth = sum(name.endswith(".weight") for name in tensors)
-    x = network_inputs(tensors, metadata["process"], momenta).astype(np.float32)
-    replicas = []
-    for replica in range(len(tensors[f"layer.{depth - 1}.bias"])):
-        y = x
-        for index in range(depth):
-            weights = [tensors[f"layer.{index}.{part}"][replica] for part in ("weight", "bias")]
-            layer = keras.layers.Dense(len(weights[1]), "silu" if index < depth - 1 else None)
-            layer.build(y.shape)
-            layer.set_weights(weights)
-            y = layer(y)
-        replicas.append(np.asarray(y, dtype=np.float64)[:, 0])
-    return matrix_element(tensors, metadata["process"], momenta, replicas)
+    process = metadata["process"]
+    features, logarithms, cosines = _core.features(_core.Process(process), momenta)
+    centred = features[:, :logarithms] - tensors["input.mean"]
+    x = np.hstack([centred @ tensors["input.whitening"], cosines], dtype=np.float32)
+    replicas = tensors["output.mean"] + tensors["output.scale"] * gated_outputs(tensors, "", x)
+    value = np.exp(replicas.mean(axis=0)) * envelope(process, momenta) * coupling_factor(process)
+    learnt = tensors["error.floor"] * np.exp(gated_outputs(tensors, "error.", x)[0])
+    excess = np.maximum(tensors["bulk.lower"] - features, features - tensors["bulk.upper"])
+    widening = 1 + np.maximum(excess.max(axis=1), 0)
+    return value, widening * np.hypot(tensors["error.spread"] * replicas.std(axis=0), learnt)
 
 
 @pytest.mark.parametrize("jets", [0, 1, 2])
@@ -50,7 +58,7 @@ def test_keras_engine_c_and_sherpa_agree(jets, olp_client, sherpa_points):
     name, momenta = f"diphoton-{jets}j", points(jets, 200)
     result = ampnn.load(name)(momenta)
     assert result.in_domain.all()
-    keras_values = stock_keras_values(ROOT / "models" / f"{name}.ampnn", momenta)
+    keras_values = stock_keras(ROOT / "models" / f"{name}.ampnn", momenta)[0]
     assert_allclose(result.value, keras_values, rtol=1e-5)
     assert np.median(np.abs(result.value / keras_values - 1)) < 1e-6
 
@@ -77,18 +85,16 @@ def test_every_kernel_matches_keras(
     monkeypatch.setenv("AMPNN_INSTRUCTION_SET", instruction_set)
     tensors, metadata = read_model(ROOT / "models" / "diphoton-2j.ampnn")
     tensors = {name: value for name, value in tensors.items() if not name.startswith("layer")}
-    momenta = points(2, 59)
-    inputs = network_inputs(tensors, diphoton(2), momenta)
-    ensemble = build_ensemble(inputs.shape[1], widths, shared, replicas, np.random.default_rng(0))
-    write_model(tmp_path / "random.ampnn", tensors | layer_tensors(ensemble), metadata)
+    ensemble = GatedEnsemble(tensors["error.layer.0.weight"].shape[1], widths, shared, replicas)
+    kernels = ensemble.kernels(ensemble.starting_parameters(np.random.default_rng(0)))
+    path = tmp_path / "random.ampnn"
+    write_model(path, tensors | layer_tensors("", [np.asarray(k) for k in kernels]), metadata)
 
-    model = ampnn.load(tmp_path / "random.ampnn")
+    model, momenta = ampnn.load(path), points(2, 59)
     assert model.description.engine == f"Eigen {instruction_set}"
-    result, outputs = model(momenta), predict(ensemble, inputs)
-    assert_allclose(result.value, matrix_element(tensors, diphoton(2), momenta, outputs), rtol=2e-6)
-    spread = tensors["error.spread"] * tensors["output.scale"] * outputs.std(axis=0)
-    sigma = np.hypot(spread, tensors["error.floor"])
-    assert_allclose(result.error / result.value, sigma, rtol=1e-4, atol=1e-6)
+    result, (value, sigma) = model(momenta), stock_keras(path, momenta)
+    assert_allclose(result.value, value, rtol=5e-6)
+    assert_allclose(result.error / result.value, sigma, rtol=1e-4)
     assert_array_equal([model(point).value for point in momenta], result.value)
 
 
@@ -121,25 +127,22 @@ def test_symmetries_are_exact():
     assert_allclose(reordered(momenta[:, [0, 1, 4, 2, 5, 3]]).value, value, rtol=1e-12)
 
 
-@pytest.mark.parametrize(("jets", "median"), [(0, 2e-6), (1, 5e-5), (2, 3e-3)])
+@pytest.mark.parametrize(("jets", "median"), [(0, 1e-6), (1, 5e-6), (2, 3.5e-4)])
 def test_shipped_models(jets, median):
-    momenta = points(jets, 100, seed=7)
-    result = ampnn.load(f"diphoton-{jets}j")(momenta)
+    name, momenta = f"diphoton-{jets}j", points(jets, 300, seed=7)
+    assert (ROOT / "models" / f"{name}.ampnn").stat().st_size < 2e6
+    result = ampnn.load(name)(momenta)
     exact = ampnn.exact(diphoton(jets))(momenta).value
+    assert result.in_domain.all()
     assert np.median(np.abs(result.value / exact - 1)) < median
-    assert np.mean(np.abs(result.value - exact) < 4 * result.error) > 0.9
+    pulls = np.abs(result.value - exact) / result.error
+    assert 0.58 < np.mean(pulls < 1) < 0.8
+    assert np.mean(pulls < 4) > 0.99
 
 
-@pytest.mark.parametrize("jets", [1, 2])
-def test_points_beyond_the_training_cuts_are_flagged(jets):
-    momenta = add_soft_gluon(points(jets - 1, 20), 1e-4)
-    assert not ampnn.load(f"diphoton-{jets}j")(momenta).in_domain.any()
-
-
-def test_close_photons_are_flagged():
-    momenta = points(1, 20000, LOOSE)
-    first, second = momenta[:, 2], momenta[:, 3]
-    pt = np.hypot(first[:, 1], first[:, 2]) * np.hypot(second[:, 1], second[:, 2])
-    close = np.sqrt(2 * dot(first, second) / pt) < 0.25  # dR, which the model knows down to 0.3
-    assert close.any()
-    assert not ampnn.load("diphoton-1j")(momenta[close]).in_domain.any()
+def test_replicas_scatter_by_the_error():
+    model, momenta = ampnn.load("diphoton-2j"), points(2, 12).reshape(3, 4, 6, 4)
+    result, ratios = model(momenta), model.replica_ratios(momenta)
+    assert ratios.shape == (3, 4, model.description.replicas)
+    assert_allclose(ratios.mean(axis=-1), 1, rtol=1e-12)
+    assert_allclose(ratios.std(axis=-1), result.error / result.value, rtol=1e-9)

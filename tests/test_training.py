@@ -1,4 +1,7 @@
+"""The `precise` method, and what all methods share."""
+
 import json
+import os
 import sys
 
 import numpy as np
@@ -6,75 +9,81 @@ import pytest
 
 import ampnn
 from ampnn import AmpnnError
-from ampnn.card import Training
-from ampnn.dataset import Dataset, Points, label_metadata, write_dataset
-from ampnn.train.precise import train
-from ampnn.validation import measure_accuracy
+from ampnn.train.settings import PreciseTraining
+from ampnn.train.training import train
 from kinematics import diphoton, points, random_frame
-from support import DATA, refusal, run
-
-
-def dataset_of(folder, momenta, value):
-    folder.mkdir()
-    write_dataset(folder, diphoton(0), Points(momenta, value=value), {}, label_metadata("test", 5))
-    return Dataset(folder)
+from support import accuracy_of, dataset_of, refusal, run
 
 
 def test_accuracy_and_errors_on_fresh_points(study):
-    momenta = points(1, 400, seed=11)
-    model = ampnn.load(study / "model.ampnn")
-    accuracy = measure_accuracy(model, momenta, ampnn.exact(diphoton(1))(momenta).value)
-    assert accuracy["median_error"] < 1e-2
-    assert 0.5 < accuracy["within_one_sigma"] < 0.85
-    assert accuracy["outside_domain"] < 0.02
-    assert model.metadata["provenance"]["training_points"] == 2700
-    assert model.metadata["accuracy"]["points"] == 150
+    momenta = points(1, 1000, seed=11)
+    path = study / "model.ampnn"
+    accuracy = accuracy_of(path, momenta, ampnn.exact(diphoton(1))(momenta).value)
+    assert accuracy["median_error"] < 2e-3
+    assert 0.55 < accuracy["within_one_sigma"] < 0.8
+    assert accuracy["within_four_sigma"] > 0.98
+    assert accuracy["rank_correlation"] > 0.3
+    assert accuracy["outside_domain"] < 0.005
+    metadata = ampnn.load(path).metadata
+    assert metadata["provenance"]["training_points"] == 2700
+    assert metadata["accuracy"]["points"] == 150
 
 
-def test_the_module_reproduces_the_studys_model(study, tmp_path):
+def test_the_module_reproduces_the_studys_model_on_one_core(study, tmp_path):
     (dataset,) = study.glob("points-*")
     model = tmp_path / "again.ampnn"
-    run(sys.executable, "-m", "ampnn.train", dataset, "-o", model, "--card", study / "card.yaml")
+    one_core = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    arguments = [dataset, "-o", model, "--card", study / "card.yaml"]
+    run(*one_core, sys.executable, "-m", "ampnn.train", *arguments)
     assert model.read_bytes() == (study / "model.ampnn").read_bytes()
     assert json.loads(run("ampnn", "info", model).stdout)["process"] == "21 21 -> 22 22 21"
 
 
-def test_validate(study, tmp_path):
+def test_training_on_jax(study, tmp_path):
     (dataset,) = study.glob("points-*")
-    assert (
-        "on 20 points"
-        in run("ampnn", "validate", study / "model.ampnn", DATA / "format-1-dataset").stdout
-    )
-    assert "was trained on" in refusal("validate", study / "model.ampnn", dataset)
-    run("ampnn", "sample", study / "card.yaml", "--points", 10, "-o", tmp_path)
-    run("ampnn", "label", tmp_path)
-    assert "was trained on" in refusal("validate", study / "model.ampnn", tmp_path)
-    assert "not for 21 21 -> 22 22 21" in refusal("validate", "diphoton-0j", dataset)
+    model = tmp_path / "jax.ampnn"
+    run("ampnn", "train", dataset, "-o", model, "--card", study / "card.yaml", KERAS_BACKEND="jax")
+    ours, usual = (ampnn.load(path).metadata for path in (model, study / "model.ampnn"))
+    assert ours["checksum"] != usual["checksum"]
+    assert ours["accuracy"]["median_error"] < 2 * usual["accuracy"]["median_error"]
 
 
-def test_a_few_wild_labels_do_not_spoil_the_fit(tmp_path):
-    momenta = points(0, 1200)
-    value = ampnn.exact(diphoton(0))(momenta).value
-    spoilt = np.where(np.arange(1000) % 100 == 0, 1000, 1) * value[:1000]
-    settings = Training(layers=(16, 16), shared_layers=1, steps=1000, batch=128)
-    train(dataset_of(tmp_path / "points", momenta[:1000], spoilt), tmp_path / "model", settings, 0)
-    accuracy = measure_accuracy(ampnn.load(tmp_path / "model"), momenta[1000:], value[1000:])
-    assert accuracy["median_error"] < 1e-3
+def test_a_few_wild_labels_spoil_neither_the_fit_nor_its_errors(tmp_path):
+    momenta = points(1, 3000)
+    value = ampnn.exact(diphoton(1))(momenta).value
+    spoilt = value[:2500].copy()
+    spoilt[::100] *= np.resize([1e3, 1e-12, 1.3, 1e30], 25)
+    settings = PreciseTraining(layers=(24, 12), steps=1500, batch=128)
+    results = []
+    for name, labels in [("clean", value[:2500]), ("spoilt", spoilt)]:
+        dataset = dataset_of(tmp_path / name, diphoton(1), momenta[:2500], labels)
+        train(dataset, tmp_path / "model", settings, 0)
+        results.append(accuracy_of(tmp_path / "model", momenta[2500:], value[2500:]))
+    clean, robust = results
+    assert robust["median_error"] < 1.5 * clean["median_error"] < 2e-3
+    assert robust["error_99"] < 2 * clean["error_99"]
+    assert 0.55 < robust["within_one_sigma"] < 0.85
 
 
 def test_copies_of_a_point_count_once(tmp_path):
     momenta = points(0, 100)
     copies = np.concatenate([momenta, momenta[:, [1, 0, 3, 2]], random_frame(momenta, 0)])
+    dataset = dataset_of(tmp_path / "points", diphoton(0), copies, np.ones(300))
     with pytest.raises(AmpnnError, match="needs 200 distinct points, but there are 100"):
-        train(
-            dataset_of(tmp_path / "points", copies, np.ones(300)), tmp_path / "model", Training(), 0
-        )
+        train(dataset, tmp_path / "model", PreciseTraining(), 0)
     assert not (tmp_path / "model").exists()
 
 
-def test_refused_options(study, tmp_path):
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--method", "x"], "must be one of precise, fks, naive"),
+        (["--method", "fks", "--steps", 5], "'steps' is a setting of precise, not of fks"),
+        (["--method", "fks", "--y-p", 1e-9], "y_p = 1e-09 makes 0 of 2850 points divergent"),
+        (["-o", "."], "it is a folder"),
+    ],
+)
+def test_refused_options(options, cause, study, tmp_path):
     (dataset,) = study.glob("points-*")
-    assert "method: Input should be 'precise'" in refusal(
-        "train", dataset, "-o", tmp_path / "m", "--method", "x"
-    )
-    assert "it is a folder" in refusal("train", dataset, "-o", tmp_path)
+    assert cause in refusal("train", dataset, "-o", "model", *options, cwd=tmp_path)
+    assert not list(tmp_path.iterdir())

@@ -11,6 +11,7 @@
 
 #include "blha/contract.hpp"
 #include "core/text.hpp"
+#include "kernels/dense.hpp"
 
 namespace {
 
@@ -142,7 +143,7 @@ double evaluate(const int* label, const double* momenta, const double* mu, const
         {legs.momenta(), {*non_null(mu), *non_null(alpha_s), parameters.alpha}});
     if (!std::isfinite(answer.value)) throw Error("the amplitude has no finite value at a point");
     result[slot] = answer.value;
-    if (answer.in_domain) accuracy = answer.error / answer.value;
+    if (answer.in_domain) accuracy = answer.error / std::abs(answer.value);
     return 1;
   });
   return accuracy;
@@ -249,6 +250,18 @@ int ampnn_exact_ratio(int label, const double* momenta, double* ratio) {
     const Subprocess& subprocess = find(label);
     *non_null(ratio) = subprocess.exact_ratio({Legs(subprocess, momenta).momenta(), parameters});
     return 1;
+  });
+}
+
+int ampnn_replica_ratios(int label, const double* momenta, double* ratios) {
+  static_assert(AMPNN_MAX_REPLICAS == ampnn::kernel::kMaxReplicas);
+  return guarded([&] {
+    const Subprocess& subprocess = find(label);
+    if (momenta != nullptr) {
+      std::ranges::copy(subprocess.replica_ratios({Legs(subprocess, momenta).momenta(), {}}),
+                        non_null(ratios));
+    }
+    return static_cast<int>(subprocess.replicas());
   });
 }
 

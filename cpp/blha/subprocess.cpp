@@ -59,4 +59,11 @@ double Subprocess::exact_ratio(const Point& point) const {
   return result.in_domain ? reference.value / result.value : 1;
 }
 
+std::vector<double> Subprocess::replica_ratios(const Point& point) const {
+  const bool is_exact =
+      provider_->description().replicas == 0 ||
+      (has_fallback_ && !provider_->evaluate(point).in_domain && exact().evaluate(point).in_domain);
+  return is_exact ? std::vector(replicas(), 1.0) : provider_->replica_ratios(point);
+}
+
 }  // namespace ampnn::blha

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "ampnn/provider.hpp"
 #include "core/envelope.hpp"
@@ -45,6 +47,12 @@ class Subprocess {
   Result evaluate(const Point& point) const;
   // NaN where the exact value is unstable.
   double exact_ratio(const Point& point) const;
+  // A provider without replicas counts as its own only one.
+  std::size_t replicas() const {
+    return std::max<std::size_t>(provider_->description().replicas, 1);
+  }
+  // All 1 where the exact amplitude answers.
+  std::vector<double> replica_ratios(const Point& point) const;
 
  private:
   const Provider& exact() const;

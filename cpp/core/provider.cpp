@@ -57,4 +57,11 @@ Result Provider::evaluate(const Point& point) const {
   return result;
 }
 
+std::vector<double> Provider::replica_ratios(const Point& point) const {
+  check_point(process_, point);
+  std::vector<double> ratios(description_.replicas);
+  compute_replicas(point, ratios);
+  return ratios;
+}
+
 }  // namespace ampnn

@@ -17,9 +17,12 @@ using Store = Eigen::Map<Vector, Eigen::AlignedMax>;
 // A tile of kBlock points by two vectors fills twelve of the sixteen registers of AVX2.
 constexpr std::size_t kBlock = 6;
 
+// Room for both halves of a gated layer. The excess keeps rows out of each other's cache sets.
+using Row = std::array<float, 2 * kMaxWidth + kPadding>;
+
 template <std::size_t Points>
 struct alignas(64) Activations {
-  std::array<std::array<float, kMaxWidth>, Points> row;
+  std::array<Row, Points> row;
 };
 
 // Computes outputs from `first` on, in tiles of Vectors vectors and then in narrower ones.
@@ -48,14 +51,30 @@ void multiply(const Layer& layer, const Activations<Points>& in, Activations<Poi
   if constexpr (Vectors > 1) multiply<Points, Vectors / 2>(layer, in, out, first);
 }
 
+void activate(const Network& network, std::size_t width, const float* inputs, Row& row) {
+  const auto each_vector = [&](std::size_t size, const auto& apply) {
+    for (std::size_t i = 0; i < size; i += kLanes) apply(Store(&row[i]));
+  };
+  switch (network.activation) {
+    case Activation::kSilu:
+      return each_vector(width, [](Store x) { x /= 1 + (-x).exp(); });
+    case Activation::kTanh:
+      return each_vector(width, [](Store x) { x = x.tanh(); });
+    case Activation::kRelu:
+      return each_vector(width, [](Store x) { x = x.max(0); });
+    case Activation::kGated:
+      const std::size_t half = width / 2;
+      each_vector(half, [&](Store x) { x *= Load(x.data() + half) / (1 + (-x).exp()); });
+      std::fill_n(std::copy_n(inputs, network.layers[0].inputs, &row[half]), kPadding, 0.0F);
+  }
+}
+
 template <std::size_t Points>
-void hidden_layer(const Layer& layer, const Activations<Points>& in, Activations<Points>& out) {
+void hidden_layer(const Network& network, const Layer& layer, const float* inputs,
+                  const Activations<Points>& in, Activations<Points>& out) {
   multiply<Points, Points == 1 ? 8 : 2>(layer, in, out, 0);
-  for (auto& row : out.row) {
-    for (std::size_t i = 0; i < layer.outputs; i += kLanes) {
-      Store x(&row[i]);
-      x /= 1 + (-x).exp();
-    }
+  for (std::size_t p = 0; p < Points; ++p) {
+    activate(network, layer.outputs, inputs + p * network.layers[0].inputs, out.row[p]);
   }
 }
 
@@ -86,14 +105,14 @@ void forward_block(const Network& network, const float* inputs, float* outputs) 
   const Layer* last = network.layers + network.depth - 1;
   const Layer* branch = network.layers;
   for (; branch != last && branch->shared; ++branch) {
-    hidden_layer(*branch, *trunk, *spare);
+    hidden_layer(network, *branch, inputs, *trunk, *spare);
     std::swap(trunk, spare);
   }
   for (std::size_t replica = 0; replica < network.replicas; ++replica) {
     const Activations<Points>* in = trunk;
     for (const Layer* layer = branch; layer != last; ++layer) {
       Activations<Points>* out = in == spare ? &buffers[2] : spare;
-      hidden_layer(copy_of(*layer, replica), *in, *out);
+      hidden_layer(network, copy_of(*layer, replica), inputs, *in, *out);
       in = out;
     }
     for (std::size_t p = 0; p < Points; ++p) {

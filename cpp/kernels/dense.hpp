@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 // The interface of the network kernel, which is built once for each instruction set as a module of
 // its own. It holds plain data only, so that no code is shared between those builds.
@@ -12,7 +13,11 @@ constexpr std::size_t kMaxReplicas = 64;
 // Rows of a hidden layer are padded with zeros to a multiple of the widest vector.
 constexpr std::size_t kPadding = 16;
 
-// All layers but the last apply SiLU. The last has one output, and no padding but of its inputs.
+// What follows each hidden layer. A gated layer has two halves, a and b, and passes on SiLU(a) b
+// followed by the network's own inputs.
+enum class Activation : std::uint8_t { kSilu, kTanh, kRelu, kGated };
+
+// The last layer has one output, and no padding but of its inputs.
 struct Layer {
   const float* weights;  // [copy][input][output], aligned to 64 bytes
   const float* biases;   // [copy][output]
@@ -23,6 +28,7 @@ struct Layer {
 struct Network {
   const Layer* layers;
   std::size_t depth, replicas;
+  Activation activation;
 };
 
 // inputs[point][input] -> outputs[point][replica]. Allocates nothing. A point's result does not

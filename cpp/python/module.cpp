@@ -14,6 +14,8 @@
 #include "core/kinematics.hpp"
 #include "core/text.hpp"
 #include "sampling/phase_space.hpp"
+#include "surrogate/features.hpp"
+#include "surrogate/partition.hpp"
 #include "surrogate/surrogate.hpp"
 
 namespace py = pybind11;
@@ -129,9 +131,31 @@ py::tuple compute_features(const Process& process, const Array& array) {
   const MomentumArray momenta(array, process);
   const Features features(process);
   Array result({momenta.size(), features.size()});
-  for (std::size_t i = 0; i < momenta.size(); ++i)
-    features.compute(momenta[i], result.mutable_data(i));
-  return py::make_tuple(result, features.inputs());
+  py::array_t<float> cosines({momenta.size(), features.cosines()});
+  for (std::size_t i = 0; i < momenta.size(); ++i) {
+    features.compute(momenta[i], result.mutable_data(i),
+                     cosines.mutable_data() + i * features.cosines());
+  }
+  return py::make_tuple(result, features.logarithms(), cosines);
+}
+
+// One row of `width` numbers for each point.
+template <typename Fill>
+Array tabulate(const Process& process, const Array& array, std::size_t width, const Fill& fill) {
+  check_points(process, array);
+  const MomentumArray momenta(array, process);
+  Array table({momenta.size(), width});
+  for (std::size_t i = 0; i < momenta.size(); ++i) {
+    fill(momenta[i], table.mutable_data() + i * width);
+  }
+  return table;
+}
+
+Array replica_ratios(const Provider& provider, const Array& array) {
+  return tabulate(provider.process(), array, provider.description().replicas,
+                  [&](Momenta momenta, double* row) {
+                    std::ranges::copy(provider.replica_ratios({momenta, {}}), row);
+                  });
 }
 
 py::array_t<bool> accept(const Cuts& cuts, const Process& process, const Array& array) {
@@ -172,21 +196,22 @@ void bind_providers(py::module_& module) {
       .def_readonly("identity", &Description::identity)
       .def_readonly("light_flavours", &Description::light_flavours)
       .def_readonly("engine", &Description::engine)
+      .def_readonly("replicas", &Description::replicas)
       .def_property_readonly("loop_content", &Description::loop_content);
   py::classh<Provider>(module, "Provider")
       .def_property_readonly("process", &Provider::process)
       .def_property_readonly("description", &Provider::description)
-      .def("evaluate", &evaluate);
+      .def("evaluate", &evaluate)
+      .def("replica_ratios", &replica_ratios);
   py::classh<Surrogate, Provider>(module, "Surrogate")
       .def(py::init(&Surrogate::load))
-      .def_property_readonly("metadata", [](const Surrogate& s) { return s.model().metadata; });
+      .def_property_readonly("metadata", &Surrogate::metadata);
   module.def("exact", &exact_provider);
   module.def("envelope", &envelope_provider);
   module.def("has_exact", &has_exact_provider);
   module.def("shipped_model", &shipped_model);
   module.def("is_shipped", &is_shipped);
   module.def("instruction_sets", &instruction_sets);
-  module.def("features", &compute_features);
   module.def("check_momenta", &check_points);
 
   constexpr Parameters kDefaults;
@@ -194,6 +219,20 @@ void bind_providers(py::module_& module) {
   module.attr("DEFAULT_ALPHA_S") = kDefaults.alpha_s;
   module.attr("DEFAULT_ALPHA") = kDefaults.alpha;
   module.attr("EXACT_LIGHT_FLAVOURS") = kExactLightFlavours;
+}
+
+void bind_features(py::module_& module) {
+  module.def("features", &compute_features);
+  module.def("lab_features", [](const Process& process, const Array& array) {
+    return tabulate(process, array, lab_feature_count(process.legs()), &lab_features);
+  });
+  module.def("fks_weights", [](const Process& process, const Array& array) {
+    return tabulate(process, array, fks_pair_count(process.legs()), &fks_weights);
+  });
+  module.def("smallest_y", [](const Process& process, const Array& array) {
+    const auto fill = [](Momenta momenta, double* y) { *y = smallest_y(momenta); };
+    return tabulate(process, array, 1, fill).reshape({-1});
+  });
 }
 
 void bind_sampling(py::module_& module) {
@@ -219,6 +258,7 @@ void bind_sampling(py::module_& module) {
 PYBIND11_MODULE(_core, module) {
   py::register_exception<ampnn::Error>(module, "AmpnnError", PyExc_ValueError);
   ampnn::bind_providers(module);
+  ampnn::bind_features(module);
   ampnn::bind_sampling(module);
   module.def("checksum", &ampnn::checksum);
   module.attr("MODEL_FORMAT_VERSION") = ampnn::kModelFormatVersion;

@@ -30,25 +30,42 @@ std::size_t padded(std::size_t size) {
 
 class EigenEngine final : public Engine {
  public:
-  explicit EigenEngine(const std::vector<DenseLayer>& layers)
+  explicit EigenEngine(const Ensemble& ensemble)
       : instruction_set_(chosen_instruction_set()),
         forward_(reinterpret_cast<kernel::Forward*>(
             module_symbol("kernel_" + instruction_set_, "ampnn_forward"))) {
-    for (const DenseLayer& layer : layers) {
-      const bool is_last = &layer == &layers.back();
-      const std::size_t inputs = is_last ? padded(layer.inputs) : layer.inputs;
-      const std::size_t outputs = is_last ? 1 : padded(layer.outputs);
-      layers_.push_back({.weights = is_last ? pack(layer.weights, layer.inputs, inputs)
-                                            : pack(layer.weights, layer.outputs, outputs),
-                         .biases = pack(layer.biases, layer.outputs, outputs),
-                         .inputs = inputs,
-                         .outputs = outputs,
-                         .shared = layer.copies == 1});
+    const bool is_gated = ensemble.activation == kernel::Activation::kGated;
+    std::size_t units_before = 0;
+    for (const DenseLayer& layer : ensemble.layers) {
+      const bool is_last = &layer == &ensemble.layers.back();
+      const std::size_t halves = is_gated && !is_last ? 2 : 1;
+      const std::size_t units = layer.outputs / halves;
+      const std::size_t half = is_last ? 1 : padded(units);
+      // Inputs that follow the units of the layer before must skip those units' padding.
+      const std::size_t gap = is_gated ? padded(units_before) - units_before : 0;
+      const std::size_t inputs = is_last ? padded(layer.inputs + gap) : layer.inputs + gap;
+      const std::size_t outputs = halves * half;
+      float* weights = allocate(layer.copies * inputs * outputs);
+      float* biases = allocate(layer.copies * outputs);
+      const auto copy_row = [&](const float* from, float* to) {
+        for (std::size_t h = 0; h < halves; ++h)
+          std::copy_n(from + h * units, units, to + h * half);
+      };
+      for (std::size_t copy = 0; copy < layer.copies; ++copy) {
+        copy_row(&layer.biases[copy * layer.outputs], biases + copy * outputs);
+        for (std::size_t i = 0; i < layer.inputs; ++i) {
+          copy_row(&layer.weights[(copy * layer.inputs + i) * layer.outputs],
+                   weights + (copy * inputs + i + (i < units_before ? 0 : gap)) * outputs);
+        }
+      }
+      layers_.push_back({weights, biases, inputs, outputs, layer.copies == 1});
+      units_before = units;
     }
-    network_ = {layers_.data(), layers_.size(), layers.back().copies};
+    network_ = {layers_.data(), layers_.size(), ensemble.replicas(), ensemble.activation};
   }
 
   std::string name() const override { return "Eigen " + instruction_set_; }
+  std::size_t replicas() const override { return network_.replicas; }
 
   void forward(const float* inputs, std::size_t points, float* outputs) const override {
     forward_(network_, inputs, points, outputs);
@@ -59,15 +76,9 @@ class EigenEngine final : public Engine {
     std::array<float, kernel::kPadding> values;
   };
 
-  // An aligned copy in which rows of `width` values lie `stride` apart.
-  const float* pack(const std::vector<float>& values, std::size_t width, std::size_t stride) {
-    const std::size_t rows = values.size() / width;
-    auto& lines = storage_.emplace_back(padded(rows * stride) / kernel::kPadding);
-    auto* packed = reinterpret_cast<float*>(lines.data());
-    for (std::size_t row = 0; row < rows; ++row) {
-      std::copy_n(&values[row * width], width, packed + row * stride);
-    }
-    return packed;
+  // Aligned zeros.
+  float* allocate(std::size_t size) {
+    return reinterpret_cast<float*>(storage_.emplace_back(padded(size) / kernel::kPadding).data());
   }
 
   std::string instruction_set_;
@@ -92,8 +103,8 @@ std::vector<std::string> instruction_sets() {
   return sets;
 }
 
-std::unique_ptr<Engine> eigen_engine(const std::vector<DenseLayer>& layers) {
-  return std::make_unique<EigenEngine>(layers);
+std::unique_ptr<Engine> eigen_engine(const Ensemble& ensemble) {
+  return std::make_unique<EigenEngine>(ensemble);
 }
 
 }  // namespace ampnn

@@ -18,6 +18,7 @@ class Engine {
   virtual ~Engine() = default;
 
   virtual std::string name() const = 0;
+  virtual std::size_t replicas() const = 0;
   // inputs[point][input] -> outputs[point][replica]
   virtual void forward(const float* inputs, std::size_t points, float* outputs) const = 0;
 };
@@ -26,6 +27,6 @@ class Engine {
 std::vector<std::string> instruction_sets();
 
 // On the fastest instruction set, or on the one that AMPNN_INSTRUCTION_SET names.
-std::unique_ptr<Engine> eigen_engine(const std::vector<DenseLayer>& layers);
+std::unique_ptr<Engine> eigen_engine(const Ensemble& ensemble);
 
 }  // namespace ampnn

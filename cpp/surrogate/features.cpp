@@ -18,14 +18,18 @@ Features::Features(const Process& process)
   for (std::size_t i = 0; i < legs; ++i) {
     for (std::size_t j = i + 1; j < legs; ++j) {
       if (j >= kIncoming && is_listed(2, i)) pairs_.push_back({i, j});
-      for (std::size_t k = j + 1; k < legs && is_listed(3, i); ++k) triples_.push_back({i, j, k});
+      for (std::size_t k = j + 1; k < legs; ++k) {
+        if (is_listed(3, i)) triples_.push_back({i, j, k});
+        // Four legs in all lie in one plane.
+        for (std::size_t l = k + 1; l < legs && legs > 4; ++l) quartets_.push_back({i, j, k, l});
+      }
     }
   }
 }
 
 std::size_t Features::size() const {
   const std::size_t n = outgoing_.size();
-  return inputs() + (n == 2 ? 0 : n * (n + 1) / 2);
+  return logarithms() + (n == 2 ? 0 : n * (n + 1) / 2);
 }
 
 // Identical outgoing legs by falling pT; then the beams, the one nearer the first of those first.
@@ -48,11 +52,28 @@ Features::Order Features::canonical_order(Momenta momenta) const {
   return order;
 }
 
-void Features::compute(Momenta momenta, double* features) const {
+// By Schouten's identity, sqrt|s_ij s_kl|, sqrt|s_ik s_jl| and sqrt|s_il s_jk| form a triangle.
+// The azimuths are its angles.
+void Features::compute_cosines(const Table& ratio, float* cosines) const {
+  Table root;
+  root[0][1] = 1;
+  for (const auto [i, j] : pairs_) root[i][j] = std::sqrt(std::abs(ratio[i][j]));
+  for (const auto [i, j, k, l] : quartets_) {
+    const std::array side = {root[i][j] * root[k][l], root[i][k] * root[j][l],
+                             root[i][l] * root[j][k]};
+    const double half_sum = (side[0] * side[0] + side[1] * side[1] + side[2] * side[2]) / 2;
+    const double scale = 1 / (side[0] * side[1] * side[2]);
+    for (const double opposite : side) {
+      *cosines++ = static_cast<float>((half_sum - opposite * opposite) * opposite * scale);
+    }
+  }
+}
+
+void Features::compute(Momenta momenta, double* features, float* cosines) const {
   const Order order = canonical_order(momenta);
   const double scale = 2 / partonic_s(momenta);
-  std::array<std::array<double, kMaxLegs>, kMaxLegs> ratio;  // s_ij / s, negative for t-channels
-  std::array<std::array<double, kMaxLegs>, kMaxLegs> logarithm;
+  Table ratio;  // s_ij / s, negative for t-channels
+  Table logarithm;
   ratio[0][1] = 1;
   for (const auto [i, j] : pairs_) {
     const double size = scale * dot(momenta[order[i]], momenta[order[j]]);
@@ -64,6 +85,7 @@ void Features::compute(Momenta momenta, double* features) const {
     *features++ = std::log(std::abs(ratio[i][j] + ratio[i][k] + ratio[j][k]));
   }
   if (outgoing_.size() == 2) return;  // the scattering angle says it all
+  if (cosines != nullptr) compute_cosines(ratio, cosines);
   const auto log_pt2 = [&](std::size_t i) { return logarithm[0][i] + logarithm[1][i]; };
   for (std::size_t i = kIncoming; i < momenta.size(); ++i) *features++ = log_pt2(i);
   for (const auto [i, j] : pairs_) {

@@ -5,19 +5,18 @@
 #include <cstdint>
 #include <cstring>
 #include <format>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <string_view>
+#include <utility>
 
 #include "ampnn/error.hpp"
 #include "core/text.hpp"
-#include "kernels/dense.hpp"
-#include "surrogate/features.hpp"
 
 namespace ampnn {
 namespace {
 
 using Json = nlohmann::json;
-using Shape = std::vector<std::size_t>;
 
 constexpr std::uintmax_t kMaxFileBytes = 256U << 20U;
 constexpr std::size_t kMaxHeaderBytes = 1U << 20U;
@@ -34,8 +33,43 @@ Json parse_json(std::string_view text) {
   });
 }
 
+// The checksum covers the whole file, with its own digits written as zeros.
+void verify_checksum(std::string bytes, const std::string& stated) {
+  const auto position = bytes.find(stated);
+  if (position != std::string::npos) bytes.replace(position, stated.size(), stated.size(), '0');
+  require(checksum(bytes) == stated, "it is truncated or corrupt (the checksum does not match)");
+}
+
+kernel::Activation parse_activation(const Json& name) {
+  using enum kernel::Activation;
+  const std::map<std::string, kernel::Activation> known = {
+      {"silu", kSilu}, {"tanh", kTanh}, {"relu", kRelu}, {"gated", kGated}};
+  require(known.contains(name), std::format("its activation {} is unknown", name.dump()));
+  return known.at(name);
+}
+
+ModelHeader parse_header(const Json& metadata, const std::string& bytes) {
+  const int version = metadata.at("format_version");
+  require(version >= 1 && version <= kModelFormatVersion,
+          std::format("it has format version {}, and this ampnn reads versions 1 to {}", version,
+                      kModelFormatVersion));
+  verify_checksum(bytes, metadata.at("checksum"));
+  require(metadata.at("kind") == "loop-induced",
+          std::format("its kind {} is unknown", metadata.at("kind").dump()));
+  const int flavours = metadata.at("light_flavours");
+  require(flavours >= 1 && flavours <= 6, "it must have 1 to 6 light flavours");
+  return {.version = version,
+          .method = metadata.at("method"),
+          .process = Process(metadata.at("process").get<std::string>()),
+          .checksum = metadata.at("checksum"),
+          .light_flavours = flavours,
+          .activation = parse_activation(version == 1 ? "silu" : metadata.at("activation"))};
+}
+
+}  // namespace
+
 // The safetensors layout: the size of the header in eight bytes, the JSON header, then the data.
-class Tensors {
+class ModelFile::Tensors {
  public:
   explicit Tensors(std::string_view bytes) {
     std::uint64_t size = 0;
@@ -73,85 +107,65 @@ class Tensors {
   std::string_view data_;
 };
 
-// The checksum covers the whole file, with its own digits written as zeros.
-void verify_checksum(std::string bytes, const std::string& stated) {
-  const auto position = bytes.find(stated);
-  if (position != std::string::npos) bytes.replace(position, stated.size(), stated.size(), '0');
-  require(checksum(bytes) == stated, "it is truncated or corrupt (the checksum does not match)");
+void ModelFile::fail(const std::string& cause) const {
+  throw Error(std::format("cannot load the model file '{}': {}", path_.string(), cause));
 }
 
-std::vector<DenseLayer> read_layers(const Tensors& tensors, std::size_t inputs) {
-  std::vector<DenseLayer> layers;
-  std::size_t replicas = 1;
-  for (std::size_t i = 0; tensors.contains(std::format("layer.{}.weight", i)); ++i) {
-    const std::string name = std::format("layer.{}.", i);
-    const Shape shape = tensors.shape(name + "weight");
-    require(shape.size() == 3, std::format("layer {} has the wrong shape", i));
-    const std::size_t copies = shape[0];
-    const std::size_t outputs = shape[2];
-    require(i < kernel::kMaxLayers && copies >= 1 && copies <= kernel::kMaxReplicas &&
-                outputs >= 1 && outputs <= kernel::kMaxWidth,
-            std::format("the limits are {} layers, {} replicas and {} units a layer",
-                        kernel::kMaxLayers, kernel::kMaxReplicas, kernel::kMaxWidth));
-    require(replicas == 1 || copies == replicas, "its layers differ in the number of replicas");
-    layers.push_back({copies, inputs, outputs,
-                      tensors.read<float>(name + "weight", {copies, inputs, outputs}),
-                      tensors.read<float>(name + "bias", {copies, outputs})});
-    replicas = copies;
-    inputs = outputs;
-  }
-  require(layers.size() > 1 && inputs == 1, "it needs a hidden layer and a single output");
-  return layers;
-}
-
-Model parse_model(const std::string& bytes) {
-  const Tensors tensors(bytes);
-  const Json metadata = parse_json(tensors.metadata());
-  const int version = metadata.at("format_version");
-  require(version == kModelFormatVersion,
-          std::format("it has format version {}, and this ampnn reads version {}", version,
-                      kModelFormatVersion));
-  verify_checksum(bytes, metadata.at("checksum"));
-  require(metadata.at("method") == "precise",
-          std::format("its method {} is unknown", metadata.at("method").dump()));
-  require(metadata.at("kind") == "loop-induced",
-          std::format("its kind {} is unknown", metadata.at("kind").dump()));
-
-  const int flavours = metadata.at("light_flavours");
-  require(flavours >= 1 && flavours <= 6, "it must have 1 to 6 light flavours");
-
-  const Process process(metadata.at("process").get<std::string>());
-  const Features features(process);
-  const std::size_t inputs = features.inputs();
-  return {.process = process,
-          .metadata = tensors.metadata(),
-          .checksum = metadata.at("checksum"),
-          .light_flavours = flavours,
-          .input_mean = tensors.read<double>("input.mean", {inputs}),
-          .input_whitening = tensors.read<double>("input.whitening", {inputs, inputs}),
-          .layers = read_layers(tensors, inputs),
-          .output_mean = tensors.read<double>("output.mean", {1})[0],
-          .output_scale = tensors.read<double>("output.scale", {1})[0],
-          .error_spread = tensors.read<double>("error.spread", {1})[0],
-          .error_floor = tensors.read<double>("error.floor", {1})[0],
-          .domain_lower = tensors.read<double>("domain.lower", {features.size()}),
-          .domain_upper = tensors.read<double>("domain.upper", {features.size()})};
-}
-
-}  // namespace
-
-Model read_model(const std::filesystem::path& path) {
-  const std::string bytes = read_file(path, "model file", kMaxFileBytes);
-  const auto fail = [&](const std::string& cause) {
-    return Error(std::format("cannot load the model file '{}': {}", path.string(), cause));
-  };
+template <typename Read>
+auto ModelFile::guarded(const Read& read) const {
   try {
-    return parse_model(bytes);
+    return read();
   } catch (const Error& error) {
-    throw fail(error.what());
+    fail(error.what());
   } catch (const Json::exception&) {
-    throw fail("its header is corrupt or incomplete");
+    fail("its header is corrupt or incomplete");
   }
+}
+
+ModelFile::ModelFile(std::filesystem::path path)
+    : path_(std::move(path)),
+      bytes_(read_file(path_, "model file", kMaxFileBytes)),
+      tensors_(guarded([&] { return std::make_unique<const Tensors>(bytes_); })),
+      header_(guarded([&] { return parse_header(parse_json(metadata()), bytes_); })) {}
+
+ModelFile::~ModelFile() = default;
+
+std::string ModelFile::metadata() const { return tensors_->metadata(); }
+
+std::vector<double> ModelFile::tensor(const std::string& name, const Shape& shape) const {
+  return guarded([&] { return tensors_->read<double>(name, shape); });
+}
+
+Ensemble ModelFile::ensemble(const std::string& prefix, std::size_t inputs) const {
+  return guarded([&] {
+    const bool is_gated = header_.activation == kernel::Activation::kGated;
+    const std::size_t halves = is_gated ? 2 : 1;
+    const auto name = [&](std::size_t index, const char* part) {
+      return std::format("{}layer.{}.{}", prefix, index, part);
+    };
+    std::vector<DenseLayer> layers;
+    for (std::size_t i = 0, width = inputs; tensors_->contains(name(i, "weight")); ++i) {
+      const Shape shape = tensors_->shape(name(i, "weight"));
+      const bool is_last = !tensors_->contains(name(i + 1, "weight"));
+      require(shape.size() == 3 && (is_last || shape[2] % halves == 0),
+              std::format("layer {} has the wrong shape", i));
+      const std::size_t copies = shape[0];
+      const std::size_t outputs = shape[2];
+      require(i < kernel::kMaxLayers && copies >= 1 && copies <= kernel::kMaxReplicas &&
+                  outputs >= 1 && outputs <= halves * kernel::kMaxWidth,
+              std::format("the limits are {} layers, {} replicas and {} units a layer",
+                          kernel::kMaxLayers, kernel::kMaxReplicas, kernel::kMaxWidth));
+      require(i == 0 || layers.back().copies == 1 || copies == layers.back().copies,
+              "its layers differ in the number of replicas");
+      layers.push_back({copies, width, outputs,
+                        tensors_->read<float>(name(i, "weight"), {copies, width, outputs}),
+                        tensors_->read<float>(name(i, "bias"), {copies, outputs})});
+      width = outputs / halves + (is_gated ? inputs : 0);
+    }
+    require(layers.size() > 1 && layers.back().outputs == 1,
+            "it needs a hidden layer and a single output");
+    return Ensemble{std::move(layers), header_.activation};
+  });
 }
 
 }  // namespace ampnn

@@ -2,14 +2,16 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "ampnn/process.hpp"
+#include "kernels/dense.hpp"
 
 namespace ampnn {
 
-constexpr int kModelFormatVersion = 1;
+constexpr int kModelFormatVersion = 2;
 
 // One dense layer of every replica, or a single one that all replicas share.
 struct DenseLayer {
@@ -18,20 +20,54 @@ struct DenseLayer {
   std::vector<float> biases;   // [copy][output]
 };
 
-// The checked contents of a model file. docs/formats.md describes each field.
-struct Model {
-  Process process;
-  std::string metadata;  // JSON
-  std::string checksum;
-  int light_flavours;
-  std::vector<double> input_mean;
-  std::vector<double> input_whitening;  // [feature][network input]
+// Networks of one shape, with one output each.
+struct Ensemble {
   std::vector<DenseLayer> layers;
-  double output_mean, output_scale;
-  double error_spread, error_floor;
-  std::vector<double> domain_lower, domain_upper;
+  kernel::Activation activation;
+
+  std::size_t replicas() const { return layers.back().copies; }
 };
 
-Model read_model(const std::filesystem::path& path);
+struct ModelHeader {
+  int version;
+  std::string method;
+  Process process;
+  std::string checksum;
+  int light_flavours;
+  kernel::Activation activation;
+};
+
+// A model file whose checksum holds. docs/formats.md describes its contents. Each method reads its
+// own tensors, and a fault in any of them throws an Error that names the file.
+class ModelFile {
+ public:
+  using Shape = std::vector<std::size_t>;
+
+  explicit ModelFile(std::filesystem::path path);
+  ModelFile(const ModelFile&) = delete;
+  ModelFile& operator=(const ModelFile&) = delete;
+  ~ModelFile();
+
+  const ModelHeader& header() const { return header_; }
+  std::string metadata() const;  // JSON
+
+  std::vector<double> tensor(const std::string& name, const Shape& shape) const;
+  double number(const std::string& name) const { return tensor(name, {1})[0]; }
+  // From the tensors `prefix`layer.K.weight and `prefix`layer.K.bias.
+  Ensemble ensemble(const std::string& prefix, std::size_t inputs) const;
+
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  class Tensors;
+
+  template <typename Read>
+  auto guarded(const Read& read) const;
+
+  std::filesystem::path path_;
+  std::string bytes_;
+  std::unique_ptr<const Tensors> tensors_;
+  ModelHeader header_;
+};
 
 }  // namespace ampnn

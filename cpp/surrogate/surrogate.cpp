@@ -1,9 +1,7 @@
 #include "surrogate/surrogate.hpp"
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <format>
 #include <map>
 #include <ranges>
@@ -39,79 +37,55 @@ std::filesystem::path locate(const std::string& name_or_path) {
                           join(shipped | std::views::keys)));
 }
 
+std::unique_ptr<Method> method_of(const ModelFile& file, const Process& served) {
+  const std::string& method = file.header().method;
+  if (method == "precise") return precise_method(file, served);
+  if (method == "fks" || method == "naive") return fks_method(file, served);
+  file.fail(std::format("its method \"{}\" is unknown", method));
+}
+
 }  // namespace
 
 bool is_shipped(const std::string& name) { return shipped_models().contains(name); }
 
 std::shared_ptr<Surrogate> Surrogate::load(const std::string& name_or_path,
                                            const std::optional<Process>& process) {
-  Model model = read_model(locate(name_or_path));
-  const Process served = process.value_or(model.process);
-  if (!served.is_equivalent(model.process)) {
+  const ModelFile file(locate(name_or_path));
+  const Process& trained = file.header().process;
+  const Process served = process.value_or(trained);
+  if (!served.is_equivalent(trained)) {
     throw Error(std::format("the model '{}' was trained for {}, not for {}", name_or_path,
-                            model.process.str(), served.str()));
+                            trained.str(), served.str()));
   }
-  auto engine = eigen_engine(model.layers);
-  return std::make_shared<Surrogate>(name_or_path, served, std::move(model), std::move(engine));
+  return std::make_shared<Surrogate>(name_or_path, served, file, method_of(file, served));
 }
 
-Surrogate::Surrogate(const std::string& name, const Process& process, Model model,
-                     std::unique_ptr<Engine> engine)
+Surrogate::Surrogate(const std::string& name, const Process& process, const ModelFile& file,
+                     std::unique_ptr<Method> method)
     : Provider(process, {.name = name,
-                         .identity = model.checksum,
-                         .light_flavours = model.light_flavours,
-                         .engine = engine->name()}),
-      model_(std::move(model)),
-      engine_(std::move(engine)),
-      features_(process),
-      envelope_(process) {}
+                         .identity = file.header().checksum,
+                         .light_flavours = file.header().light_flavours,
+                         .engine = method->engine().name(),
+                         .replicas = method->engine().replicas()}),
+      metadata_(file.metadata()),
+      method_(std::move(method)) {}
 
 void Surrogate::compute(std::span<const Point> points, std::span<Result> results) const {
-  constexpr std::size_t kChunk = 24;
-  std::array<float, kChunk * Features::kMaxSize> inputs;
-  std::array<float, kChunk * kernel::kMaxReplicas> outputs;
-  const std::size_t replicas = model_.layers.back().copies;
-  for (std::size_t first = 0; first < points.size(); first += kChunk) {
-    const std::size_t count = std::min(kChunk, points.size() - first);
-    for (std::size_t i = 0; i < count; ++i) {
-      results[first + i] = {
-          .in_domain = prepare(points[first + i].momenta, &inputs[i * features_.inputs()])};
-    }
-    engine_->forward(inputs.data(), count, outputs.data());
-    for (std::size_t i = 0; i < count; ++i) {
-      combine(points[first + i].momenta, {&outputs[i * replicas], replicas}, results[first + i]);
-    }
+  std::array<double, Method::kChunk * kernel::kMaxReplicas> deviations;
+  for (std::size_t first = 0; first < points.size(); first += Method::kChunk) {
+    const std::size_t count = std::min(Method::kChunk, points.size() - first);
+    method_->compute(points.subspan(first, count), results.subspan(first, count),
+                     deviations.data());
   }
 }
 
-// Whitening stays in double precision: it takes differences of strongly correlated features.
-bool Surrogate::prepare(Momenta momenta, float* inputs) const {
-  std::array<double, Features::kMaxSize> features;
-  features_.compute(momenta, features.data());
-  bool inside = true;
-  for (std::size_t i = 0; i < model_.domain_lower.size(); ++i) {
-    inside &= features[i] >= model_.domain_lower[i] && features[i] <= model_.domain_upper[i];
-  }
-  using Vector = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, Features::kMaxSize>;
-  const auto n = static_cast<Eigen::Index>(features_.inputs());
-  const Vector centred = Vector::Map(features.data(), n) - Vector::Map(model_.input_mean.data(), n);
-  Vector whitened(n);
-  whitened.noalias() = Eigen::MatrixXd::Map(model_.input_whitening.data(), n, n) * centred;
-  Eigen::VectorXf::Map(inputs, n) = whitened.cast<float>();
-  return inside;
-}
-
-void Surrogate::combine(Momenta momenta, std::span<const float> replicas, Result& result) const {
-  const auto count = static_cast<double>(replicas.size());
-  double mean = 0;
-  for (const float output : replicas) mean += output;
-  mean /= count;
-  double variance = 0;
-  for (const float output : replicas) variance += (output - mean) * (output - mean);
-  const double spread = model_.error_spread * model_.output_scale;
-  result.value = envelope_(momenta) * std::exp(model_.output_mean + model_.output_scale * mean);
-  result.error = result.value * std::sqrt(spread * spread * variance / count +
-                                          model_.error_floor * model_.error_floor);
+// The replicas give the pattern of the deviations, and the error gives their size.
+void Surrogate::compute_replicas(const Point& point, std::span<double> ratios) const {
+  Result result;
+  method_->compute({&point, 1}, {&result, 1}, ratios.data());
+  const double spread = root_mean_square(ratios);
+  const double scale = spread == 0 || result.value == 0 ? 0 : result.error / result.value / spread;
+  for (double& ratio : ratios) ratio = 1 + scale * ratio;
 }
 
 std::shared_ptr<Provider> load_surrogate(const std::string& name_or_path,

@@ -5,35 +5,27 @@
 #include <string>
 
 #include "ampnn/provider.hpp"
-#include "core/envelope.hpp"
-#include "surrogate/engine.hpp"
-#include "surrogate/features.hpp"
-#include "surrogate/model_file.hpp"
+#include "surrogate/method.hpp"
 
 namespace ampnn {
 
-// The `precise` method: the ensemble's mean is ln(|M|^2 / envelope), up to a shift and a scale.
+// A model file, served as a provider.
 class Surrogate final : public Provider {
  public:
   static std::shared_ptr<Surrogate> load(const std::string& name_or_path,
                                          const std::optional<Process>& process);
 
-  Surrogate(const std::string& name, const Process& process, Model model,
-            std::unique_ptr<Engine> engine);
+  Surrogate(const std::string& name, const Process& process, const ModelFile& file,
+            std::unique_ptr<Method> method);
 
-  const Model& model() const { return model_; }
+  const std::string& metadata() const { return metadata_; }  // JSON
 
  private:
   void compute(std::span<const Point> points, std::span<Result> results) const override;
+  void compute_replicas(const Point& point, std::span<double> ratios) const override;
 
-  // Fills the networks' inputs, and returns whether the point is inside the training domain.
-  bool prepare(Momenta momenta, float* inputs) const;
-  void combine(Momenta momenta, std::span<const float> replicas, Result& result) const;
-
-  Model model_;
-  std::unique_ptr<Engine> engine_;
-  Features features_;
-  Envelope envelope_;
+  std::string metadata_;
+  std::unique_ptr<Method> method_;
 };
 
 }  // namespace ampnn

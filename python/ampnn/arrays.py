@@ -5,3 +5,4 @@ from numpy.typing import NDArray
 
 type Floats = NDArray[np.float64]
 type Flags = NDArray[np.bool_]
+type Rows = NDArray[np.intp]

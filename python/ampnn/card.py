@@ -1,6 +1,5 @@
 """The study card. docs/card.md describes each key."""
 
-import difflib
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -8,31 +7,17 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
-    ValidationError,
     model_validator,
 )
 
 from ampnn import _core
 from ampnn._core import AmpnnError
+from ampnn.settings import Count, Index, Number, Positive, Section, validated
+from ampnn.train.settings import PreciseTraining, Training
 
 MAX_CARD_BYTES = 1 << 20
-
-
-def _not_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("expected a number")
-    return value
-
-
-def _whole(value: object) -> object:
-    try:
-        return float(value) if isinstance(value, str) else _not_boolean(value)
-    except ValueError:
-        raise ValueError("expected a whole number") from None
 
 
 def _process(text: str) -> str:
@@ -50,31 +35,10 @@ def _scale(value: object) -> object:
     raise ValueError("expected a scale in GeV above 1, m_aa or ht")
 
 
-Number = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
-Positive = Annotated[Number, Field(gt=0)]
-Count = Annotated[int, BeforeValidator(_whole), Field(ge=1)]
-Index = Annotated[int, BeforeValidator(_whole), Field(ge=0)]
-Width = Annotated[Count, Field(le=512)]
+Points = Annotated[Count, Field(le=10_000_000)]
 # Names that go into Sherpa's card or Rivet's command line.
 PdfName = Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]
 AnalysisName = Annotated[str, Field(pattern=r"^\w+(:\w+=[\w.+-]+)*$")]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, data: object) -> object:
-        if data is None:  # a heading with nothing under it
-            return {}
-        for key in data if isinstance(data, dict) else ():
-            if key not in cls.model_fields:
-                close = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1)
-                known = ", ".join(cls.model_fields)
-                hint = f"did you mean '{close[0]}'?" if close else f"the keys here are {known}"
-                raise ValueError(f"unknown key '{key}'; {hint}")
-        return data
 
 
 class Collider(Section):
@@ -102,24 +66,22 @@ class Cuts(Section):
 
 
 class Sampling(Section):
-    points: Annotated[Count, Field(le=10_000_000)] = 20_000
+    points: Points = 20_000
     grid: Literal["mixed", "unit", "vegas"] = "mixed"
 
 
-class Training(Section):
-    method: Literal["precise"] = "precise"
-    replicas: Annotated[Count, Field(ge=2, le=64)] = 4
-    layers: Annotated[tuple[Width, ...], Field(min_length=1, max_length=15)] = (64, 64, 64)
-    shared_layers: Index = 0
-    steps: Count = 20_000
-    batch: Annotated[Count, Field(le=65_536)] = 512
-    learning_rate: Positive = 3e-3
+class Target(Section):
+    """An accuracy for `ampnn run` to reach by labelling more points."""
 
-    @model_validator(mode="after")
-    def _something_is_not_shared(self) -> Self:
-        if self.shared_layers >= len(self.layers):
-            raise ValueError("shared_layers must be less than the number of layers")
-        return self
+    median_error: Positive | None = None
+    error_99: Positive | None = None
+    max_points: Points = 100_000
+
+    @property
+    def quantiles(self) -> dict[float, float]:
+        """The errors that were asked for, by the share of points that must lie below them."""
+        errors = {0.5: self.median_error, 0.99: self.error_99}
+        return {share: error for share, error in errors.items() if error is not None}
 
 
 class Generation(Section):
@@ -139,7 +101,8 @@ class Card(Section):
     collider: Collider = Collider()
     cuts: Cuts = Cuts()
     sampling: Sampling = Sampling()
-    training: Training = Training()
+    target: Target = Target()
+    training: Training = PreciseTraining()
     generation: Generation = Generation()
 
     @model_validator(mode="after")
@@ -153,6 +116,17 @@ class Card(Section):
                 f"a collider energy of {self.collider.energy:g} GeV cannot produce events inside "
                 "the cuts; energies and cuts are in GeV"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _target_can_be_pursued(self) -> Self:
+        if not self.target.quantiles:
+            if self.target != Target():
+                raise ValueError("target: give median_error, error_99 or both")
+        elif self.model is not None or self.training.method != "precise":
+            raise ValueError("target: only a model that the study trains by `precise` can have one")
+        elif self.target.max_points < self.sampling.points:
+            raise ValueError("target.max_points must be at least sampling.points")
         return self
 
     @property
@@ -177,17 +151,6 @@ for _tag in ("int", "float", "timestamp"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
 
 
-def validated[Settings: Section](kind: type[Settings], data: object, source: str) -> Settings:
-    """Check settings, and name the first fault by its key."""
-    try:
-        return kind.model_validate(data)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))
-        cause = fault["msg"].removeprefix("Value error, ")
-        raise AmpnnError(": ".join(filter(None, [source, place, cause]))) from None
-
-
 def read_card(path: Path) -> Card:
     """A model's path in the card is taken from the card's own folder."""
     if path.stat().st_size > MAX_CARD_BYTES:
@@ -201,7 +164,7 @@ def read_card(path: Path) -> Card:
         raise AmpnnError(f"{path}: not a YAML card in UTF-8") from None
     if not isinstance(data, dict):
         raise AmpnnError(f"{path}: expected keys and values, such as 'process: g g -> a a g'")
-    card = validated(Card, data, str(path))
+    card: Card = validated(Card, data, str(path))
     if card.model is not None and card.model != "exact" and not _core.is_shipped(card.model):
         return card.model_copy(update={"model": str(path.parent / Path(card.model).expanduser())})
     return card

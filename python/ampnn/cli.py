@@ -1,16 +1,20 @@
 """The `ampnn` command. Each command imports what it needs, which keeps the others quick."""
 
 import json
+import math
 import shlex
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from ampnn import _core, installation
 from ampnn._core import AmpnnError
+
+if TYPE_CHECKING:
+    from ampnn.card import Card
 
 app = typer.Typer(
     help="Neural surrogates for one-loop matrix elements.",
@@ -32,6 +36,16 @@ Seed = Annotated[int | None, typer.Option(min=0, max=10**9, help="In place of th
 
 def _given(**options: object) -> dict[str, object]:
     return {key: value for key, value in options.items() if value is not None}
+
+
+def _card_for(path: Path, process: str) -> "Card":
+    """With its legs in the order of `process`."""
+    from ampnn.card import read_card
+
+    card, legs = read_card(path), _core.Process(process)
+    if not _core.Process(card.process).is_equivalent(legs):
+        raise AmpnnError(f"the card is for {card.process}, not for {legs}")
+    return card.model_copy(update={"process": str(legs)})
 
 
 @app.command()
@@ -66,7 +80,8 @@ def sample(
     seed: Seed = None,
 ) -> None:
     """Draw phase-space points into a dataset."""
-    from ampnn.card import Sampling, read_card, validated
+    from ampnn.card import Sampling, read_card
+    from ampnn.settings import validated
 
     if card is not None and sherpa_card is None and process is None:
         from ampnn import sampling
@@ -94,20 +109,48 @@ def label(dataset: DatasetPath, jobs: Jobs = None) -> None:
 
 @app.command("import")
 def import_(
-    source: Annotated[Path, typer.Argument(help="An .npz file with `momenta` and `value`.")],
+    source: Annotated[
+        Path,
+        typer.Argument(help="An .npz file with `momenta` and `value`, or an n3jet model's folder."),
+    ],
     process: Annotated[str, typer.Option(help='The legs in order, as in "21 21 -> 22 22 21".')],
-    output: NewFolder,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The dataset or the model file to create.")
+    ],
     alpha_s: Annotated[float, typer.Option(help="That of the values.")] = _core.DEFAULT_ALPHA_S,
     alpha: Annotated[float, typer.Option(help="That of the values.")] = _core.DEFAULT_ALPHA,
-    factor: Annotated[float, typer.Option(help="Takes the values to ampnn's normalisation.")] = 1,
+    factor: Annotated[
+        float | None, typer.Option(help="Takes the values to ampnn's normalisation.")
+    ] = None,
     flavours: Annotated[
         int, typer.Option(min=1, max=5, help="Massless quarks in the loop.")
     ] = _core.EXACT_LIGHT_FLAVOURS,
+    y_cut: Annotated[float | None, typer.Option(help="An n3jet model's y_p.")] = None,
+    card: Annotated[
+        Path | None,
+        typer.Option(help="The collider and cuts of an n3jet model; by default the paper's."),
+    ] = None,
 ) -> None:
-    """Make a dataset from arrays."""
-    from ampnn.importing import import_arrays
+    """Make a dataset from arrays, or a model from an n3jet_diphoton ensemble."""
+    numbers = {"alpha_s": alpha_s, "alpha": alpha, "the factor": factor, "--y-cut": y_cut}
+    for name, number in numbers.items():
+        if number is not None and not 0 < number < math.inf:
+            raise AmpnnError(f"{name} must be a positive number, not {number}")
+    if source.is_dir():
+        from ampnn.importing.n3jet import import_ensemble, paper_card
+        from ampnn.validation import describe_accuracy
 
-    import_arrays(source, process, output, alpha_s, alpha, factor, flavours)
+        if flavours != _core.EXACT_LIGHT_FLAVOURS:
+            raise AmpnnError("an n3jet model is taken to have five flavours in its loop")
+        study = paper_card(process) if card is None else _card_for(card, process)
+        accuracy = import_ensemble(source, study, output, y_cut, alpha_s, alpha, factor)
+        print(f"{output}: {describe_accuracy(accuracy)}")
+    elif y_cut is None and card is None:
+        from ampnn.importing.arrays import import_arrays
+
+        import_arrays(source, process, output, alpha_s, alpha, factor or 1, flavours)
+    else:
+        raise AmpnnError(f"--y-cut and --card are for an n3jet model, but '{source}' is no folder")
 
 
 @app.command()
@@ -117,37 +160,52 @@ def train(
     card: Annotated[
         Path | None, typer.Option(help="A study card, for its seed and `training` section.")
     ] = None,
-    method: Annotated[str | None, typer.Option(help="precise")] = None,
-    steps: int | None = None,
+    method: Annotated[str | None, typer.Option(help="precise, fks or naive.")] = None,
+    steps: Annotated[int | None, typer.Option(help="For precise.")] = None,
+    epochs: Annotated[int | None, typer.Option(help="For fks and naive: at most.")] = None,
+    y_p: Annotated[float | None, typer.Option(help="For fks; chosen by default.")] = None,
     replicas: int | None = None,
     seed: Seed = None,
 ) -> None:
     """Train an ensemble on a labelled dataset."""
-    from ampnn.card import Card, Training, read_card, validated
+    from ampnn.card import Card
     from ampnn.dataset import Dataset
-    from ampnn.train import precise
+    from ampnn.settings import validated
+    from ampnn.train import training
+    from ampnn.train.settings import Training
     from ampnn.validation import describe_accuracy
 
     points = Dataset(dataset)
-    study = Card.model_construct(process=points.process) if card is None else read_card(card)
-    if not _core.Process(study.process).is_equivalent(_core.Process(points.process)):
-        raise AmpnnError(f"the card is for {study.process}, but the dataset for {points.process}")
-    options = _given(method=method, steps=steps, replicas=replicas)
-    settings = validated(Training, study.training.model_dump() | options, "")
-    accuracy = precise.train(points, output, settings, study.seed if seed is None else seed)
+    process = points.process
+    study = Card.model_construct(process=process) if card is None else _card_for(card, process)
+    options = _given(method=method, steps=steps, epochs=epochs, y_p=y_p, replicas=replicas)
+    settings = validated(Training, study.training.model_dump(exclude_unset=True) | options, "")
+    accuracy = training.train(points, output, settings, study.seed if seed is None else seed)
     print(f"{output}: {describe_accuracy(accuracy)}")
 
 
 @app.command()
 def validate(
-    model: Annotated[str, typer.Argument(help="A shipped model's name, or a model file.")],
+    models: Annotated[list[str], typer.Argument(help="Shipped models' names, or model files.")],
     dataset: DatasetPath,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="An HTML report to write.")
+    ] = None,
 ) -> None:
-    """Measure a model's accuracy on a labelled dataset that it was not trained on."""
+    """Measure models side by side, on a labelled dataset that they were not trained on."""
     from ampnn import validation
     from ampnn.dataset import Dataset
 
-    print(validation.describe_accuracy(validation.validate(model, Dataset(dataset))))
+    points = Dataset(dataset)
+    assessments = validation.validate(models, points)
+    for name, assessment in assessments.items():
+        label = f"{name}: " if len(assessments) > 1 else ""
+        print(label + validation.describe_accuracy(assessment.accuracy()))
+    if output is not None:
+        from ampnn.report.validation import write_validation
+
+        write_validation(output, assessments, points)
+        print(output)
 
 
 @app.command()

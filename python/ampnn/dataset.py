@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from ampnn import _core
 from ampnn._core import AmpnnError
-from ampnn.arrays import Flags, Floats
+from ampnn.arrays import Flags, Floats, Rows
 from ampnn.files import new_file
 
 FORMAT_VERSION = 1
@@ -33,7 +33,7 @@ class Points:
     def __len__(self) -> int:
         return len(self.momenta)
 
-    def __getitem__(self, rows: slice | Flags) -> "Points":
+    def __getitem__(self, rows: slice | Flags | Rows) -> "Points":
         return Points(**{name: column[rows] for name, column in self.columns().items()})
 
     def columns(self) -> dict[str, Floats]:
@@ -115,9 +115,13 @@ class Dataset:
         points, value = self.labelled()
         if points.weight is None:
             return None
-        terms = points.weight * value
-        variance = np.sum(terms**2) - terms.sum() ** 2 / self.metadata["origin"]["trials"]
-        return float(terms.sum()), float(np.sqrt(max(variance, 0)))
+        return monte_carlo_sum(points.weight * value, self.metadata["origin"]["trials"])
+
+
+def monte_carlo_sum(terms: Floats, trials: float) -> tuple[float, float]:
+    """The sum with its error. Trials beyond the terms gave zero."""
+    variance = np.sum(terms**2) - terms.sum() ** 2 / trials
+    return float(terms.sum()), float(np.sqrt(max(variance, 0)))
 
 
 def write_dataset(

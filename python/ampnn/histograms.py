@@ -11,6 +11,7 @@ from ampnn.arrays import Floats
 
 EXACT_WEIGHT = "Exact"
 DIFFERENCE_WEIGHT = "ExactMinusSurrogate"
+REPLICA_PREFIX = "NNReplica"
 # A bin in which a sample expects fewer entries than this has no Gaussian error.
 _MIN_ENTRIES = 5
 
@@ -78,6 +79,23 @@ class YodaFile:
     def weights(self, path: str) -> list[str]:
         """The names of a histogram's weight variations."""
         return [key[len(path) + 1 : -1] for key in self._objects if key.startswith(f"{path}[")]
+
+    def replica_band(self, path: str) -> Floats | None:
+        """The root mean square of the replicas' relative shifts in each bin, if there are any."""
+        names = [name for name in self.weights(path) if name.startswith(REPLICA_PREFIX)]
+        if not names:
+            return None
+        replicas = np.array([self.histogram(path, name).values for name in names])
+        shifts = divide(replicas, self.histogram(path).values) - 1
+        return np.asarray(np.sqrt(np.mean(shifts**2, axis=0)))
+
+    def band_pulls(self, path: str) -> Floats:
+        """(surrogate / exact - 1) over the replicas' band, in the bins that have both."""
+        band = self.replica_band(path)
+        if band is None or EXACT_WEIGHT not in self.weights(path):
+            return np.empty(0)
+        pulls = divide(self.paired_ratio(path)[0] - 1, band)
+        return pulls[np.isfinite(pulls)]
 
     def _raw_bins(self, path: str, weight: str | None = None) -> list[Any]:
         """The bins as they were filled, before any scaling; none if the file lacks them."""

@@ -44,9 +44,7 @@ class Provider:
 
         `mu` (in GeV), `alpha_s` and `alpha` are numbers, or arrays that broadcast to the points.
         """
-        points = np.asarray(momenta)
-        if points.dtype.kind not in "fiu":
-            raise AmpnnError(f"momenta must be real numbers, not {points.dtype}")
+        points = _real(momenta)
         arrays = self._core.evaluate(
             points,
             _per_point("mu", mu, points),
@@ -65,6 +63,23 @@ class Model(Provider):
     def __init__(self, core: _core.Surrogate) -> None:
         super().__init__(core)
         self.metadata: dict[str, Any] = json.loads(core.metadata)
+
+    def replica_ratios(self, momenta: ArrayLike) -> Floats:
+        """Each replica's value over the model's, with the shape (..., replicas).
+
+        At one point they scatter around 1 by the relative error. Reweight a sum over points by each
+        of them, and the root mean square of its shifts is the band of that sum.
+        """
+        points = _real(momenta)
+        ratios = self._core.replica_ratios(points)
+        return ratios.reshape(*points.shape[:-2], self.description.replicas)
+
+
+def _real(momenta: ArrayLike) -> Floats:
+    points = np.asarray(momenta)
+    if points.dtype.kind not in "fiu":
+        raise AmpnnError(f"momenta must be real numbers, not {points.dtype}")
+    return points
 
 
 def _per_point(name: str, values: ArrayLike, momenta: Floats) -> float | Floats:

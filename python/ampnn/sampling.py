@@ -121,23 +121,28 @@ class _Grid:
         return Points(momenta, weight / trials), trials
 
 
+def draw_points(card: Card, total: int, rng: np.random.Generator) -> tuple[Points, int]:
+    """Points from the card's grids, and the number of trials that they took."""
+    unit_points = {"unit": total, "vegas": 0, "mixed": total // 2}[card.sampling.grid]
+    pdf = load_pdf(card.collider.pdf)
+    parts, trials = [], 0
+    with progress_bar("sample", total, "points") as bar:
+        for unit, count in [(True, unit_points), (False, total - unit_points)]:
+            if count == 0:
+                continue
+            grid = _Grid(card, pdf, unit, rng)
+            grid.adapt()
+            points, tried = grid.draw(count, bar)
+            assert points.weight is not None
+            parts.append(Points(points.momenta, points.weight * count / total))
+            trials += tried
+    return concatenate(parts), trials
+
+
 def sample(card: Card, folder: Path) -> None:
     """Write a dataset of unlabelled points."""
-    total = card.sampling.points
-    unit_points = {"unit": total, "vegas": 0, "mixed": total // 2}[card.sampling.grid]
     with new_folder(folder) as partial:
-        pdf = load_pdf(card.collider.pdf)
         rng = np.random.default_rng([card.seed, 0])
-        parts, trials = [], 0
-        with progress_bar("sample", total, "points") as bar:
-            for unit, count in [(True, unit_points), (False, total - unit_points)]:
-                if count == 0:
-                    continue
-                grid = _Grid(card, pdf, unit, rng)
-                grid.adapt()
-                points, tried = grid.draw(count, bar)
-                assert points.weight is not None
-                parts.append(Points(points.momenta, points.weight * count / total))
-                trials += tried
+        points, trials = draw_points(card, card.sampling.points, rng)
         settings = card.model_dump(include={"seed", "collider", "cuts", "sampling"})
-        write_dataset(partial, card.process, concatenate(parts), settings | {"trials": trials})
+        write_dataset(partial, card.process, points, settings | {"trials": trials})

@@ -7,8 +7,11 @@ still holds, and a changed card neither picks up stale results nor destroys earl
 import json
 import shutil
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from ampnn import _core
@@ -17,12 +20,17 @@ from ampnn.dataset import Dataset
 from ampnn.files import new_file
 from ampnn.labelling import label
 from ampnn.progress import say
-from ampnn.providers import exact
+from ampnn.providers import exact, load
+from ampnn.refinement import meets, sample_where_uncertain
 from ampnn.report.study import write_report
 from ampnn.sampling import sample
 from ampnn.simulation.generation import HISTOGRAMS, check_requirements, generate, open_provider
-from ampnn.train.precise import MIN_POINTS, train
-from ampnn.validation import describe_accuracy
+from ampnn.train.samples import MIN_POINTS, split
+from ampnn.train.training import train
+from ampnn.validation import Assessment, describe_accuracy
+
+_POINT_SECTIONS = {"collider", "cuts", "sampling"}
+_MODEL_SECTIONS = _POINT_SECTIONS | {"training"}
 
 
 def _key(card: Card, sections: set[str], *others: str) -> str:
@@ -45,8 +53,8 @@ class _Timings:
         yield
         stages = self._all.setdefault(output.name, {})
         stages[stage] = stages.get(stage, 0) + time.perf_counter() - start
-        with new_file(self._path) as partial:
-            partial.write_text(json.dumps(self._all, indent=2))
+        with new_file(self._path) as file:
+            file.write_text(json.dumps(self._all, indent=2))
 
     def stages(self, output: Path) -> dict[str, float]:
         return self._all.get(output.name, {})
@@ -59,40 +67,85 @@ def _is_new(output: Path) -> bool:
 
 
 def _publish(source: Path, target: Path) -> None:
-    with new_file(target) as partial:
-        shutil.copy(source, partial)
+    with new_file(target) as file:
+        shutil.copy(source, file)
 
 
-def _make_model(
-    card: Card, folder: Path, jobs: int | None
-) -> tuple[Path, Dataset, dict[str, float]]:
-    exact(card.process)
-    if card.sampling.points < MIN_POINTS:
-        raise _core.AmpnnError(f"sampling.points: training needs at least {MIN_POINTS}")
-    sections = {"collider", "cuts", "sampling"}
-    points = folder / f"points-{_key(card, sections)}"
-    model = folder / f"model-{_key(card, sections | {'training'})}.ampnn"
-    timings = _Timings(folder / "timings.json")
-    if _is_new(points):
-        with timings.of("sample", points):
-            sample(card, points)
-    if not Dataset(points).is_labelled():
-        with timings.of("label", points):
-            label(Dataset(points), jobs)
-    dataset = Dataset(points)
-    if _is_new(model):
-        with timings.of("train", model):
-            say(describe_accuracy(train(dataset, model, card.training, card.seed)))
-    return model, dataset, timings.stages(points) | timings.stages(model)
+@dataclass
+class _Modelling:
+    """The stages that lead to a model, and the outputs that they have made or reused."""
+
+    card: Card
+    folder: Path
+    jobs: int | None
+    timings: _Timings
+    outputs: list[Path] = field(default_factory=list)
+
+    def _output(self, stage: str, name: str, make: Callable[[Path], object]) -> Path:
+        output = self.folder / name
+        self.outputs.append(output)
+        if _is_new(output):
+            with self.timings.of(stage, output):
+                make(output)
+        return output
+
+    def points(self, name: str, draw: Callable[[Path], None]) -> Dataset:
+        folder = self._output("sample", name, draw)
+        if not Dataset(folder).is_labelled():
+            with self.timings.of("label", folder):
+                label(Dataset(folder), self.jobs)
+        return Dataset(folder)
+
+    def model(self, dataset: Dataset, additions: list[Dataset]) -> Path:
+        card = self.card
+
+        def make(path: Path) -> None:
+            say(describe_accuracy(train(dataset, path, card.training, card.seed, additions)))
+
+        added = (addition.metadata["identity"] for addition in additions)
+        return self._output("train", f"model-{_key(card, _MODEL_SECTIONS, *added)}.ampnn", make)
+
+    def pursue_target(self, dataset: Dataset, path: Path) -> tuple[Path, str]:
+        """Double the points until a model meets the target. Returns it, and the outcome in words.
+
+        The calibration points decide, so that the test points stay a fair measure.
+        """
+        card, target = self.card, self.card.target
+        calibration = split(dataset, card.seed)[1]
+        labelled = card.sampling.points
+        additions: list[Dataset] = []
+        while not meets(target, Assessment.of(model := load(path), calibration)):
+            count = min(labelled, target.max_points - labelled)
+            if count == 0:
+                return path, f"NOT reached within the budget of {labelled:,} points"
+            name = f"added-{_key(card, _MODEL_SECTIONS, model.description.identity, str(count))}"
+            additions.append(self.points(name, partial(sample_where_uncertain, card, model, count)))
+            labelled += count
+            path = self.model(dataset, additions)
+        return path, f"reached with {labelled:,} points"
+
+    def seconds(self) -> dict[str, float]:
+        total: dict[str, float] = defaultdict(float)
+        for output in self.outputs:
+            for stage, seconds in self.timings.stages(output).items():
+                total[stage] += seconds
+        return dict(total)
 
 
 def run_study(card: Card, folder: Path, jobs: int | None = None) -> Path:
     """Returns the report. Copies of the latest model and histograms lie beside it."""
     check_requirements(card)
-    model, dataset = card.model, None
-    seconds: dict[str, float] = {}
+    model, dataset, outcome = card.model, None, None
+    stages = _Modelling(card, folder, jobs, _Timings(folder / "timings.json"))
     if model is None:
-        trained, dataset, seconds = _make_model(card, folder, jobs)
+        exact(card.process)
+        if card.sampling.points < MIN_POINTS:
+            raise _core.AmpnnError(f"sampling.points: training needs at least {MIN_POINTS}")
+        dataset = stages.points(f"points-{_key(card, _POINT_SECTIONS)}", partial(sample, card))
+        trained = stages.model(dataset, [])
+        if card.target.quantiles:
+            trained, outcome = stages.pursue_target(dataset, trained)
+            say(f"the target was {outcome}")
         _publish(trained, folder / "model.ampnn")
         model = str(trained)
     provider = open_provider(model, card.process)
@@ -102,5 +155,5 @@ def run_study(card: Card, folder: Path, jobs: int | None = None) -> Path:
         generate(card, model, events, jobs)
     _publish(events / HISTOGRAMS, folder / HISTOGRAMS)
     report = folder / "report.html"
-    write_report(report, card, provider, dataset, events, seconds)
+    write_report(report, card, provider, dataset, events, stages.seconds(), outcome)
     return report

@@ -50,6 +50,12 @@ int ampnn_describe(int label, struct ampnn_process_info* info);
 /* exact / served at a point; NaN if the exact value is unstable. */
 int ampnn_exact_ratio(int label, const double* momenta, double* ratio);
 
+/* Fills `ratios` with each replica's value over the served one, and returns how many replicas there
+ * are: at most AMPNN_MAX_REPLICAS. A value from the exact amplitude has ratios of 1, and a process
+ * with no model has a single one. Null momenta ask only for the count. */
+enum { AMPNN_MAX_REPLICAS = 64 };
+int ampnn_replica_ratios(int label, const double* momenta, double* ratios);
+
 /* Draws a leading-colour order of the gluon legs, from a uniform random number. Fills `legs`,
  * counted from 0, and returns how many there are. */
 int ampnn_colour_order(int label, const double* momenta, double random, int* legs);

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "ampnn/error.hpp"
 #include "ampnn/momentum.hpp"
@@ -39,6 +40,7 @@ struct Description {
   std::string identity;    // changes whenever the values do
   int light_flavours = 0;  // massless quarks in the loop; heavier ones are left out
   std::string engine;
+  std::size_t replicas = 0;  // of a surrogate
 
   std::string loop_content() const;
 };
@@ -56,6 +58,9 @@ class Provider {
   // Fills one result per point. Throws InvalidPoint before computing anything.
   void evaluate(std::span<const Point> points, std::span<Result> results) const;
   Result evaluate(const Point& point) const;
+  // Each replica's value over the provider's own. They scatter around 1 by the relative error, and
+  // their sums over many points scatter by the error of such a sum.
+  std::vector<double> replica_ratios(const Point& point) const;
 
  protected:
   Provider(Process process, Description description)
@@ -64,6 +69,7 @@ class Provider {
  private:
   // The points are valid, and the results are for alpha = alpha_s = 1.
   virtual void compute(std::span<const Point> points, std::span<Result> results) const = 0;
+  virtual void compute_replicas(const Point& /*point*/, std::span<double> /*ratios*/) const {}
 
   Process process_;
   Description description_;

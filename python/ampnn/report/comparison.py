@@ -8,8 +8,8 @@ from scipy.special import chdtrc
 from ampnn._core import AmpnnError
 from ampnn.histograms import Histogram, YodaFile, chi_squared, divide
 from ampnn.progress import progress_bar
+from ampnn.report.histogram_plots import Curve, histogram_plot, short_name
 from ampnn.report.page import write_page
-from ampnn.report.plots import Curve, histogram_plot, short_name
 
 
 @dataclass(frozen=True)

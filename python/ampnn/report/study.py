@@ -11,10 +11,15 @@ from ampnn.dataset import Dataset
 from ampnn.histograms import EXACT_WEIGHT, YodaFile
 from ampnn.progress import progress_bar
 from ampnn.providers import Model, Provider
+from ampnn.report.accuracy_plots import core_plot, distribution_plot
+from ampnn.report.figures import Plot
+from ampnn.report.histogram_plots import Curve, histogram_plot
 from ampnn.report.page import write_page
-from ampnn.report.plots import Curve, Plot, histogram_plot, ratio_plots
+from ampnn.report.validation import Validation
 from ampnn.simulation.generation import HISTOGRAMS, read_results
 from ampnn.simulation.rivet import has_cuts_of
+from ampnn.train.samples import split
+from ampnn.validation import Assessment
 
 
 def _histogram_plot(histograms: YodaFile, path: str, label: str, note: str) -> Plot:
@@ -23,14 +28,15 @@ def _histogram_plot(histograms: YodaFile, path: str, label: str, note: str) -> P
     scales = [histograms.histogram(path, name).values for name in weights if "MUR" in name]
     varied = np.array([nominal.values, *scales])
     band = (varied.min(axis=0), varied.max(axis=0)) if scales else None
+    replica_band = histograms.replica_band(path)
     if EXACT_WEIGHT not in weights:
         relative = nominal.errors / np.where(nominal.values == 0, np.nan, np.abs(nominal.values))
-        curve = Curve(label, nominal, (0 * relative, relative), band)
+        curve = Curve(label, nominal, (0 * relative, relative), band, replica_band)
         return histogram_plot(path, [curve], "relative error", 0, note)
     ratio, error = histograms.paired_ratio(path)
     curves = [
         Curve("exact", histograms.histogram(path, EXACT_WEIGHT)),
-        Curve(label, nominal, (ratio - 1, error), band),
+        Curve(label, nominal, (ratio - 1, error), band, replica_band),
     ]
     return histogram_plot(path, curves, "ratio - 1", 0, note)
 
@@ -42,6 +48,7 @@ def write_report(
     dataset: Dataset | None,
     events: Path,
     seconds: dict[str, float],
+    target: str | None,
 ) -> None:
     start = time.perf_counter()
     summary, ratios = read_results(events)
@@ -53,6 +60,7 @@ def write_report(
         "Sherpa's events": summary.events,
         "Rivet, inside the cuts": (fiducial.values[0], fiducial.errors[0]),
     }
+    band = histograms.replica_band(total)
     paired = None
     if len(ratios):
         exact = histograms.histogram(total, EXACT_WEIGHT)
@@ -62,10 +70,18 @@ def write_report(
             "shift": ratio[0] - 1,
             "error": error[0],
             "quantiles": np.quantile(np.abs(ratios - 1), [0.5, 0.99, 1]),
-            "plots": ratio_plots(ratios),
+            "plots": [
+                core_plot("Sherpa's events", ratios - 1, "events"),
+                distribution_plot({"surrogate": ratios - 1}, "events"),
+            ],
         }
     if dataset is not None and (independent := dataset.cross_section()) is not None:
         cross_sections["The labelled points: exact, and independent of Sherpa"] = independent
+
+    validation = None
+    if dataset is not None and isinstance(provider, Model):
+        test_points = split(dataset, card.seed)[2]
+        validation = Validation.of({"surrogate": Assessment.of(provider, test_points)}, dataset)
 
     filled = [p for p in histograms.paths if p != total and histograms.histogram(p).values.any()]
     label = "surrogate" if isinstance(provider, Model) else "exact amplitude"
@@ -85,6 +101,10 @@ def write_report(
         summary=summary,
         cross_sections=cross_sections,
         paired=paired,
+        validation=validation,
+        target=target,
+        band=None if band is None else band[0],
+        band_pulls=np.abs(np.concatenate([np.empty(0), *map(histograms.band_pulls, filled)])),
         plots=plots,
         seconds=seconds | summary.seconds | {"report": time.perf_counter() - start},
     )

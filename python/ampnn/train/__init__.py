@@ -1,1 +1,1 @@
-"""Training, the only part of ampnn that uses TensorFlow."""
+"""Training, the only part of ampnn that uses Keras. Modules import it only once they need it."""

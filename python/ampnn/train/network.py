@@ -1,57 +1,79 @@
-"""An ensemble as one Keras model, so that a training step serves all replicas at once."""
+"""Ensembles as pure functions, so that one training step serves all replicas.
 
-from typing import Any
+A layer is one kernel of shape (copies, inputs + 1, outputs). Its last row is the bias, so that the
+optimiser preconditions the two together.
+"""
 
-import keras
+from dataclasses import dataclass
+from itertools import pairwise
+
 import numpy as np
-from keras import ops
-from numpy.typing import NDArray
 
 from ampnn.arrays import Floats
+from ampnn.train.backend import Tensor, ops
 
 
-class ReplicaDense(keras.layers.Layer):  # type: ignore[misc]
-    """A dense layer with several independent copies: (copies or 1, points, inputs) -> outputs.
+def _affine(kernel: Tensor, x: Tensor) -> Tensor:
+    """`x` and the result lead with an axis of replicas, unless they are common to all."""
+    weights, bias = kernel[:, :-1], kernel[:, -1:]
+    if len(x.shape) == 3:
+        return ops.matmul(x, weights) + bias
+    if kernel.shape[0] == 1:
+        return ops.matmul(x, weights[0]) + bias[0]
+    return ops.einsum("pi,rio->rpo", x, weights) + bias
 
-    The bias is the kernel's last row, so that the optimiser preconditions the two together.
+
+def dense_outputs(kernels: list[Tensor], x: Tensor, activation: str) -> Tensor:
+    """(replicas, points, inputs) -> (replicas, points)."""
+    for kernel in kernels[:-1]:
+        x = getattr(ops, activation)(_affine(kernel, x))
+    return _affine(kernels[-1], x)[..., 0]
+
+
+def dense_kernels(sizes: list[int], copies: int, rng: np.random.Generator) -> list[Floats]:
+    """Glorot's uniform weights and zero biases, as in Keras's own layers."""
+    return [
+        np.pad(rng.uniform(-1, 1, (copies, m, n)) * np.sqrt(6 / (m + n)), [(0, 0), (0, 1), (0, 0)])
+        for m, n in pairwise([*sizes, 1])
+    ]
+
+
+@dataclass(frozen=True)
+class GatedEnsemble:
+    """Layers of SiLU(a) b, each of which also sees the inputs. The first `shared` are common.
+
+    The parameters are the kernels, but for the layer at which the replicas branch off. Its copies
+    have the same inputs, so they lie side by side in one matrix and share a preconditioner.
     """
 
-    def __init__(self, copies: int, units: int, activate: bool, rng: np.random.Generator) -> None:
-        super().__init__()
-        self.copies, self.units, self.activate, self.rng = copies, units, activate, rng
+    inputs: int
+    widths: tuple[int, ...]
+    shared: int = 0
+    replicas: int = 1
 
-    def build(self, input_shape: tuple[int, ...]) -> None:
-        inputs = input_shape[-1]
-        start = self.rng.uniform(-1, 1, (self.copies, inputs + 1, self.units)) / np.sqrt(inputs)
-        self.kernel = self.add_weight(shape=start.shape, initializer="zeros")
-        self.kernel.assign(start)
+    def starting_parameters(self, rng: np.random.Generator) -> list[Floats]:
+        parameters = []
+        for index, (before, units) in enumerate(pairwise([0, *self.widths, 0])):
+            rows, columns = before + self.inputs, 2 * units or 1
+            copies = self.replicas if index > self.shared else 1
+            columns *= self.replicas if index == self.shared else 1
+            parameters.append(rng.uniform(-1, 1, (copies, rows + 1, columns)) / np.sqrt(rows))
+        return parameters
 
-    def call(self, x: Any) -> Any:
-        y = ops.matmul(x, self.kernel[:, :-1]) + self.kernel[:, -1:]
-        return ops.silu(y) if self.activate else y
+    def kernels(self, parameters: list[Tensor]) -> list[Tensor]:
+        wide = parameters[self.shared]
+        branch = ops.transpose(ops.reshape(wide, (wide.shape[1], self.replicas, -1)), (1, 0, 2))
+        return [*parameters[: self.shared], branch, *parameters[self.shared + 1 :]]
 
-
-def build_ensemble(
-    inputs: int, widths: tuple[int, ...], shared: int, replicas: int, rng: np.random.Generator
-) -> keras.Model:
-    """Maps (1, points, inputs) to (replicas, points, 1). The first `shared` layers are common."""
-    layers = [
-        ReplicaDense(1 if index < shared else replicas, units, index < len(widths), rng)
-        for index, units in enumerate([*widths, 1])
-    ]
-    return keras.Sequential([keras.Input(batch_shape=(1, None, inputs)), *layers])
-
-
-def predict(ensemble: keras.Model, inputs: Floats) -> Floats:
-    """(points, inputs) -> (replicas, points)."""
-    return np.asarray(ensemble(inputs[None].astype(np.float32)), dtype=np.float64)[..., 0]
-
-
-def layer_tensors(ensemble: keras.Model) -> dict[str, NDArray[np.float32]]:
-    """The weights, by their names in a model file."""
-    tensors = {}
-    for index, layer in enumerate(ensemble.layers):
-        kernel = layer.kernel.numpy()
-        tensors[f"layer.{index}.weight"] = kernel[:, :-1]
-        tensors[f"layer.{index}.bias"] = kernel[:, -1]
-    return tensors
+    def outputs(self, parameters: list[Tensor], x: Tensor) -> Tensor:
+        """(points, inputs) -> (replicas, points)."""
+        first, *others = self.kernels(parameters)
+        y = _affine(first, x)
+        for units, kernel in zip(self.widths, others, strict=True):
+            gates, values = ops.split(y, 2, axis=-1)
+            hidden = ops.silu(gates) * values
+            if len(hidden.shape) == 2:
+                y = _affine(kernel, ops.concatenate([hidden, x], axis=1))
+            else:
+                y = ops.matmul(hidden, kernel[:, :units]) + _affine(kernel[:, units:], x)
+        return ops.reshape(y, (self.replicas, -1))

@@ -1,111 +1,83 @@
-"""The `precise` method: an ensemble for ln(|M|^2 / envelope), from whitened log-invariants."""
-
-import importlib.util
-import os
-from pathlib import Path
-from typing import Any
+"""The `precise` method: an ensemble for ln(|M|^2 / envelope), and a network for its error."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ampnn import _core
-from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
-from ampnn.card import Training
-from ampnn.dataset import Dataset
-from ampnn.files import new_file
-from ampnn.model_file import write_model
-from ampnn.providers import coupling_factor, envelope, load
-from ampnn.train.calibration import calibrate_errors, domain_bounds
-from ampnn.validation import measure_accuracy
+from ampnn.domain import domain_tensors
+from ampnn.model_file import Tensors, layer_tensors
+from ampnn.providers import envelope
+from ampnn.train.annealing import Schedule, error_loss, fit, robust_loss
+from ampnn.train.calibration import calibrate_errors
+from ampnn.train.network import GatedEnsemble
+from ampnn.train.samples import Sample
+from ampnn.train.settings import PreciseTraining
 
-MIN_POINTS = 200
-_MAX_HELD_OUT = 5000
-
-type Rows = NDArray[np.intp]
-
-
-def _split(features: Floats, rng: np.random.Generator) -> tuple[Rows, Rows, Rows]:
-    """Rows for training, calibration and testing.
-
-    A point that is repeated, also in another frame or leg order, is used once: a copy among the
-    test points would flatter the accuracy.
-    """
-    rows = rng.permutation(np.sort(np.unique(features.round(8), axis=0, return_index=True)[1]))
-    if len(rows) < MIN_POINTS:
-        raise AmpnnError(f"training needs {MIN_POINTS} distinct points, but there are {len(rows)}")
-    held_out = min(len(rows) // 20, _MAX_HELD_OUT)
-    return rows[2 * held_out :], rows[:held_out], rows[held_out : 2 * held_out]
+_ERROR_LAYERS = (16, 16)
+_ERROR_STEPS = 12_000
+_ERROR_BATCH = 1024
+_ERROR_RATE = 1e-2
+# The error widens as a feature enters this outermost share of its training values.
+_TAIL_SHARE = 0.005
+# A point is outside the domain if its error is this many times the largest in training.
+_ERROR_MARGIN = 3
 
 
-def _whitening(centred: Floats) -> Floats:
-    variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
-    # A direction in which the points do not vary must not blow up rounding errors.
-    return np.asarray(axes / np.sqrt(np.maximum(variances, 1e-6 * variances[-1])))
+def _standardisation(values: Floats) -> tuple[Floats, Floats]:
+    # A feature that does not vary must not blow up rounding errors.
+    return values.mean(axis=0), np.maximum(values.std(axis=0), 1e-3)
 
 
-def _prepare_tensorflow() -> None:
-    if importlib.util.find_spec("tensorflow") is None:
-        raise AmpnnError("training needs TensorFlow: install ampnn with its [train] extra")
-    os.environ["KERAS_BACKEND"] = "tensorflow"
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+def fit_precise(
+    process: str,
+    training: Sample,
+    calibration: Sample,
+    settings: PreciseTraining,
+    rng: np.random.Generator,
+) -> Tensors:
+    momenta, value = training + calibration
+    fitted, held_out = slice(len(training.value)), slice(len(training.value), None)
+    features, logarithms, cosines = _core.features(_core.Process(process), momenta)
+    input_mean, input_scale = _standardisation(features[fitted, :logarithms])
+    x = np.hstack([(features[:, :logarithms] - input_mean) / input_scale, cosines], dtype="f4")
+    logarithm = np.log(value / envelope(process, momenta))
+    # The quantiles keep a bad label out of the scale.
+    central = np.clip(logarithm[fitted], *np.quantile(logarithm[fitted], [0.02, 0.98]))
+    mean, scale = _standardisation(central[:, None])
 
+    assert settings.layers is not None
+    assert settings.steps is not None
+    assert settings.shared_layers is not None
+    ensemble = GatedEnsemble(x.shape[1], settings.layers, settings.shared_layers, settings.replicas)
+    schedule = Schedule("train", settings.steps, settings.batch, settings.learning_rate)
+    values = fit(
+        ensemble, robust_loss, x[fitted], (logarithm[fitted] - mean) / scale, schedule, rng
+    )
+    replicas = mean + scale * values.predict(x)
+    error, spread = np.abs(replicas.mean(axis=0) - logarithm), replicas.std(axis=0)
 
-def train(dataset: Dataset, path: Path, settings: Training, seed: int) -> dict[str, float]:
-    """Write a model file, and return its accuracy on points that played no part in making it."""
-    points, value = dataset.labelled()
-    process = dataset.process
-    features, inputs = _core.features(_core.Process(process), points.momenta)
-    rng = np.random.default_rng([seed, 1])
-    training, calibration, test = _split(features, rng)
-
-    input_mean = features[training, :inputs].mean(axis=0)
-    centred = features[:, :inputs] - input_mean
-    whitening = _whitening(centred[training])
-    x = centred @ whitening
-    logarithm = np.log(value / coupling_factor(process) / envelope(process, points.momenta))
-    mean, scale = logarithm[training].mean(), logarithm[training].std()
-
-    with new_file(path) as partial:
-        _prepare_tensorflow()
-        from ampnn.train.fitting import fit
-        from ampnn.train.network import layer_tensors, predict
-
-        ensemble = fit(x[training], (logarithm[training] - mean) / scale, settings, rng)
-        replicas = mean + scale * predict(ensemble, x[calibration])
-        if not np.isfinite(replicas).all():
-            raise AmpnnError("training diverged: lower the learning rate")
-        spread, floor = calibrate_errors(replicas, logarithm[calibration])
-        lower, upper = domain_bounds(features[training])
-        tensors: dict[str, NDArray[Any]] = {
-            **layer_tensors(ensemble),
-            "input.mean": input_mean,
-            "input.whitening": whitening,
-            "output.mean": np.array([mean]),
-            "output.scale": np.array([scale]),
-            "error.spread": np.array([spread]),
-            "error.floor": np.array([floor]),
-            "domain.lower": lower,
-            "domain.upper": upper,
-        }
-        metadata = {
-            "method": settings.method,
-            "kind": "loop-induced",
-            "process": process,
-            "light_flavours": dataset.metadata["labels"]["light_flavours"],
-            "provenance": {
-                "ampnn": _core.VERSION,
-                "seed": seed,
-                "training": settings.model_dump(),
-                "training_points": len(training),
-                "dataset": {
-                    key: dataset.metadata[key] for key in ("identity", "points", "origin", "labels")
-                },
-            },
-        }
-        # The accuracy is that of the file as the C++ core reads it.
-        write_model(partial, tensors, metadata)
-        accuracy = measure_accuracy(load(partial), points.momenta[test], value[test])
-        write_model(partial, tensors, metadata | {"accuracy": accuracy})
-    return accuracy
+    # The error network learns where the fit is worse than usual. Held-out points set the size.
+    steps = min(_ERROR_STEPS, 1 + settings.steps // 4)
+    schedule = Schedule("errors", steps, min(_ERROR_BATCH, settings.batch), _ERROR_RATE)
+    relative = error[fitted] / np.median(error[fitted])
+    network = GatedEnsemble(x.shape[1], _ERROR_LAYERS)
+    errors = fit(network, error_loss, x[fitted], relative, schedule, rng)
+    learnt = np.exp(errors.predict(x)[0])
+    lower, upper = np.quantile(features[fitted], [_TAIL_SHARE, 1 - _TAIL_SHARE], axis=0)
+    widening = 1 + np.maximum(lower - features, features - upper).max(axis=1, initial=0)
+    spread, learnt = widening * spread, widening * learnt
+    a, b = calibrate_errors(error[held_out], spread[held_out], learnt[held_out])
+    return {
+        "input.mean": input_mean,
+        "input.whitening": np.diag(1 / input_scale),
+        **layer_tensors("", values.kernels()),
+        "output.mean": mean,
+        "output.scale": scale,
+        **layer_tensors("error.", errors.kernels()),
+        "error.spread": np.array([a]),
+        "error.floor": np.array([b]),
+        "error.limit": np.array([_ERROR_MARGIN * np.hypot(a * spread, b * learnt)[fitted].max()]),
+        "bulk.lower": lower,
+        "bulk.upper": upper,
+        **domain_tensors("domain", features[fitted]),
+    }

@@ -73,9 +73,6 @@ def import_arrays(
 ) -> None:
     """Import `momenta` and, if present, `value`, which is at the given couplings."""
     legs = _core.Process(process)
-    for name, number in [("alpha_s", alpha_s), ("alpha", alpha), ("the factor", factor)]:
-        if not 0 < number < np.inf:
-            raise AmpnnError(f"{name} must be a positive number, not {number}")
     with new_folder(folder) as partial:
         try:
             arrays = _read_arrays(source)

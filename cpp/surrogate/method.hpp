@@ -1,0 +1,82 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ampnn/provider.hpp"
+#include "surrogate/engine.hpp"
+#include "surrogate/model_file.hpp"
+
+namespace ampnn {
+
+// How a model turns momenta into its networks' inputs, and their outputs into a value and an error.
+class Method {
+ public:
+  static constexpr std::size_t kChunk = 24;
+
+  Method() = default;
+  Method(const Method&) = delete;
+  Method& operator=(const Method&) = delete;
+  virtual ~Method() = default;
+
+  // The one that runs the replicas.
+  virtual const Engine& engine() const = 0;
+  // For up to kChunk points, at unit couplings. deviations[point][replica] gets each replica's
+  // distance from their mean, in any unit.
+  virtual void compute(std::span<const Point> points, std::span<Result> results,
+                       double* deviations) const = 0;
+};
+
+// `process` is the model's, with its outgoing legs in the caller's order.
+std::unique_ptr<Method> precise_method(const ModelFile& file, const Process& process);
+std::unique_ptr<Method> fks_method(const ModelFile& file, const Process& process);
+
+// A range for each feature.
+class Bounds {
+ public:
+  Bounds(const ModelFile& file, const std::string& name, std::size_t size)
+      : lower_(file.tensor(name + ".lower", {size})),
+        upper_(file.tensor(name + ".upper", {size})) {}
+
+  bool contain(const double* features) const {
+    bool inside = true;
+    for (std::size_t i = 0; i < lower_.size(); ++i) {
+      inside &= features[i] >= lower_[i] && features[i] <= upper_[i];
+    }
+    return inside;
+  }
+
+  // How far the furthest feature lies outside its range, or 0.
+  double excess(const double* features) const {
+    double furthest = 0;
+    for (std::size_t i = 0; i < lower_.size(); ++i) {
+      furthest = std::max({furthest, lower_[i] - features[i], features[i] - upper_[i]});
+    }
+    return furthest;
+  }
+
+ private:
+  std::vector<double> lower_, upper_;
+};
+
+// Subtracts the mean from the values, and returns it.
+inline double centre(std::span<double> values) {
+  double mean = 0;
+  for (const double value : values) mean += value;
+  mean /= static_cast<double>(values.size());
+  for (double& value : values) value -= mean;
+  return mean;
+}
+
+inline double root_mean_square(std::span<const double> values) {
+  double sum = 0;
+  for (const double value : values) sum += value * value;
+  return std::sqrt(sum / static_cast<double>(values.size()));
+}
+
+}  // namespace ampnn

@@ -1,0 +1,109 @@
+// The `precise` method: the replicas' mean is ln(|M|^2 / envelope), up to a shift and a scale.
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "core/envelope.hpp"
+#include "surrogate/features.hpp"
+#include "surrogate/method.hpp"
+
+namespace ampnn {
+namespace {
+
+class Precise final : public Method {
+ public:
+  // Format 1 has no cosines among its inputs, and its error has no network, bulk or limit.
+  Precise(const ModelFile& file, const Process& process)
+      : features_(process),
+        envelope_(process),
+        inputs_(features_.logarithms() + (file.header().version == 1 ? 0 : features_.cosines())),
+        input_mean_(file.tensor("input.mean", {features_.logarithms()})),
+        whitening_(file.tensor("input.whitening", {input_mean_.size(), input_mean_.size()})),
+        engine_(eigen_engine(file.ensemble("", inputs_))),
+        output_mean_(file.number("output.mean")),
+        output_scale_(file.number("output.scale")),
+        error_spread_(file.number("error.spread")),
+        error_floor_(file.number("error.floor")),
+        domain_(file, "domain", features_.size()) {
+    if (file.header().version == 1) return;
+    error_engine_ = eigen_engine(file.ensemble("error.", inputs_));
+    bulk_.emplace(file, "bulk", features_.size());
+    error_limit_ = file.number("error.limit");
+    if (error_engine_->replicas() != 1) file.fail("it has more than one error network");
+  }
+
+  const Engine& engine() const override { return *engine_; }
+
+  void compute(std::span<const Point> points, std::span<Result> results,
+               double* deviations) const override {
+    std::array<float, kChunk * Features::kMaxInputs> inputs;
+    std::array<float, kChunk * kernel::kMaxReplicas> outputs;
+    std::array<float, kChunk> log_errors{};
+    std::array<double, kChunk> widenings;
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      std::array<double, Features::kMaxSize> features;
+      prepare(points[i].momenta, features.data(), &inputs[i * inputs_]);
+      results[i] = {.in_domain = domain_.contain(features.data())};
+      // Where training had few points, it learnt the error less well than the value.
+      widenings[i] = 1 + (bulk_ ? bulk_->excess(features.data()) : 0);
+    }
+    engine_->forward(inputs.data(), points.size(), outputs.data());
+    if (error_engine_) error_engine_->forward(inputs.data(), points.size(), log_errors.data());
+    const std::size_t replicas = engine_->replicas();
+    std::copy_n(outputs.begin(), points.size() * replicas, deviations);
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      combine(points[i].momenta, {deviations + i * replicas, replicas}, log_errors[i], widenings[i],
+              results[i]);
+    }
+  }
+
+ private:
+  // Whitening stays in double precision: it takes differences of strongly correlated features.
+  void prepare(Momenta momenta, double* features, float* inputs) const {
+    const auto n = static_cast<Eigen::Index>(features_.logarithms());
+    features_.compute(momenta, features, inputs_ > features_.logarithms() ? inputs + n : nullptr);
+    using Vector = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, Features::kMaxSize>;
+    const Vector centred = Vector::Map(features, n) - Vector::Map(input_mean_.data(), n);
+    Vector whitened(n);
+    whitened.noalias() = Eigen::MatrixXd::Map(whitening_.data(), n, n) * centred;
+    Eigen::VectorXf::Map(inputs, n) = whitened.cast<float>();
+  }
+
+  void combine(Momenta momenta, std::span<double> replicas, double log_error, double widening,
+               Result& result) const {
+    const double logarithm = output_mean_ + output_scale_ * centre(replicas);
+    const double spread = error_spread_ * output_scale_ * root_mean_square(replicas);
+    const double floor = error_floor_ * std::exp(bounded(log_error));
+    const double relative = widening * std::sqrt(spread * spread + floor * floor);
+    result.value = envelope_(momenta) * std::exp(bounded(logarithm));
+    result.error = result.value * relative;
+    result.in_domain &= relative <= error_limit_;
+  }
+
+  // Far outside their domain, networks may return anything. A flagged value stays finite.
+  static double bounded(double exponent) { return std::clamp(exponent, -100.0, 100.0); }
+
+  Features features_;
+  Envelope envelope_;
+  std::size_t inputs_;
+  std::vector<double> input_mean_;
+  std::vector<double> whitening_;  // [feature][network input]
+  std::unique_ptr<Engine> engine_, error_engine_;
+  double output_mean_, output_scale_;
+  double error_spread_, error_floor_;
+  double error_limit_ = std::numeric_limits<double>::infinity();
+  Bounds domain_;
+  std::optional<Bounds> bulk_;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> precise_method(const ModelFile& file, const Process& process) {
+  return std::make_unique<Precise>(file, process);
+}
+
+}  // namespace ampnn

@@ -1,0 +1,111 @@
+"""The fits of the `precise` method: SOAP, with a learning rate that falls to zero."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ampnn._core import AmpnnError
+from ampnn.arrays import Floats
+from ampnn.progress import progress_bar
+from ampnn.train.backend import Tensor, compiled, ops, tensors
+from ampnn.train.network import GatedEnsemble
+from ampnn.train.optimisers import Soap
+
+# Steps compiled into one call, since the overhead of a call exceeds the work of a step. SOAP's
+# bases are refreshed between calls.
+_STEPS_PER_CALL = 20
+_WARM_UP_STEPS = 200
+_PREDICTION_BATCH = 20_000
+# The loss is mostly that of the replicas' mean, which is what a model serves. The rest holds each
+# replica to the data too, so that they differ only where the data leave room.
+_REPLICA_SHARE = 0.3
+# In typical residuals. Beyond this a point's pull fades, so that a bad label has next to none.
+_OUTLIER = 20
+_STUDENT_DEGREES = 4
+
+type Loss = Callable[[Tensor, Tensor], Tensor]
+"""Of outputs (replicas, points) and targets (points)."""
+type State = tuple[list[Tensor], list[Soap]]
+
+
+def robust_loss(outputs: Tensor, targets: Tensor) -> Tensor:
+    """Quadratic up to the batch's typical residual, then linear, and at last logarithmic."""
+    residuals = outputs - targets
+    residual = ops.mean(residuals, axis=0)
+    typical = ops.stop_gradient(ops.exp(ops.mean(ops.log(ops.abs(residual) + 1e-8))))
+
+    def cost(r: Tensor) -> Tensor:
+        reach = _OUTLIER * typical
+        return reach * ops.mean(ops.log1p(ops.sqrt(r * r + typical * typical) / reach))
+
+    return (1 - _REPLICA_SHARE) * cost(residual) + _REPLICA_SHARE * cost(residuals)
+
+
+def error_loss(log_sigma: Tensor, residuals: Tensor) -> Tensor:
+    """The likelihood of Student's distribution, whose tails leave room for bad labels."""
+    pull = residuals * ops.exp(-ops.clip(log_sigma, -20, 20))
+    tails = (_STUDENT_DEGREES + 1) / 2 * ops.log1p(pull * pull / _STUDENT_DEGREES)
+    return ops.mean(log_sigma + tails)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    stage: str
+    steps: int
+    batch: int
+    learning_rate: float
+
+
+@dataclass(frozen=True)
+class Fit:
+    ensemble: GatedEnsemble
+    parameters: list[Tensor]
+
+    def predict(self, inputs: Floats) -> Floats:
+        """(points, inputs) -> (replicas, points)."""
+        parts = np.array_split(inputs, 1 + len(inputs) // _PREDICTION_BATCH)
+        outputs = [self.ensemble.outputs(self.parameters, tensors(part)) for part in parts]
+        return np.concatenate(outputs, axis=1, dtype=np.float64)
+
+    def kernels(self) -> list[Floats]:
+        return [np.asarray(kernel) for kernel in self.ensemble.kernels(self.parameters)]
+
+
+def fit(
+    ensemble: GatedEnsemble,
+    loss: Loss,
+    inputs: Floats,
+    targets: Floats,
+    schedule: Schedule,
+    rng: np.random.Generator,
+) -> Fit:
+    gradient = ops.grad(lambda parameters, x, y: loss(ensemble.outputs(parameters, x), y))
+
+    def take_steps(state: State, x: Tensor, y: Tensor, rows: Tensor, done: Tensor) -> State:
+        def take_step(index: Tensor, state: State) -> State:
+            parameters, optimisers = state
+            count = done + ops.cast(index + 1, "float32")
+            remaining = ops.maximum(1 - (count - 1) / schedule.steps, 0)
+            rate = schedule.learning_rate * ops.minimum(count / _WARM_UP_STEPS, 1) * remaining**2
+            batch = (ops.take(column, rows[index], axis=0) for column in (x, y))
+            slopes = gradient(parameters, *batch)
+            moves = [soap.step(g, count) for soap, g in zip(optimisers, slopes, strict=True)]
+            moved = [p + rate * step for p, (_, step) in zip(parameters, moves, strict=True)]
+            return moved, [soap for soap, _ in moves]
+
+        parameters, optimisers = ops.fori_loop(0, _STEPS_PER_CALL, take_step, state)
+        return parameters, [soap.refreshed() for soap in optimisers]
+
+    advance = compiled(take_steps)
+    parameters, x, y = tensors([ensemble.starting_parameters(rng), inputs, targets])
+    state = parameters, [Soap.start(matrices) for matrices in parameters]
+    starts = range(0, schedule.steps, _STEPS_PER_CALL)
+    with progress_bar(schedule.stage, len(starts) * _STEPS_PER_CALL, "steps") as bar:
+        for start in starts:
+            rows = rng.integers(len(inputs), size=(_STEPS_PER_CALL, schedule.batch), dtype=np.int32)
+            state = advance(state, x, y, rows, np.array(start, np.float32))
+            bar.update(_STEPS_PER_CALL)
+    if not all(np.isfinite(matrices).all() for matrices in state[0]):
+        raise AmpnnError("training diverged: lower the learning rate")
+    return Fit(ensemble, state[0])

@@ -1,0 +1,69 @@
+"""The `fks` and `naive` methods of arXiv:2106.09474: networks from momenta to |M|^2."""
+
+import numpy as np
+
+from ampnn import _core
+from ampnn._core import AmpnnError
+from ampnn.arrays import Floats
+from ampnn.fks_model import Network, fks_tensors
+from ampnn.model_file import Tensors
+from ampnn.train.early_stopping import fit_until_stopped
+from ampnn.train.samples import Sample
+from ampnn.train.settings import FksTraining, NaiveTraining, PaperTraining
+
+# The middle of the paper's range, 2 to 8%.
+_DIVERGENT_SHARE = 0.05
+_MIN_REGION_POINTS = 5
+
+
+def _scaling(values: Floats, kind: str) -> tuple[Floats, Floats]:
+    """The shift and scale of each column."""
+    if kind == "minmax":
+        shift, scale = values.min(axis=0), np.ptp(values, axis=0)
+    else:
+        shift, scale = values.mean(axis=0), values.std(axis=0)
+    return shift, np.where(scale > 0, scale, 1)
+
+
+def _fit_region(
+    stage: str, momenta: Floats, values: Floats, settings: PaperTraining, rng: np.random.Generator
+) -> list[Network]:
+    """One network for each column of `values`."""
+    input_scaling = _scaling(momenta.reshape(-1, 4), settings.scaling)
+    x = ((momenta - input_scaling[0]) / input_scaling[1]).reshape(len(momenta), -1)
+    shifts, scales = _scaling(values, settings.scaling)
+    kernels = fit_until_stopped(stage, x, (values / scales).T, shifts / scales, settings, rng)
+    return [
+        Network(
+            [kernel[column] for kernel in kernels],
+            *(np.tile(part, (settings.replicas, 1)) for part in input_scaling),
+            *(np.full(settings.replicas, part[column]) for part in (shifts, scales)),
+        )
+        for column in range(values.shape[1])
+    ]
+
+
+def fit_fks(
+    process: str, sample: Sample, settings: FksTraining | NaiveTraining, rng: np.random.Generator
+) -> tuple[FksTraining | NaiveTraining, Tensors]:
+    """Also returns the settings, with the y_p that was used."""
+    momenta, value = sample
+    if isinstance(settings, NaiveTraining):
+        networks = _fit_region("train", momenta, value[:, None], settings, rng)
+        return settings, fks_tensors(networks, None, process, momenta)
+
+    legs = _core.Process(process)
+    y = _core.smallest_y(legs, momenta)
+    y_p = settings.y_p or float(f"{np.quantile(y, _DIVERGENT_SHARE):.3g}")
+    divergent = y < y_p
+    if min(divergent.sum(), (~divergent).sum()) < _MIN_REGION_POINTS:
+        raise AmpnnError(
+            f"y_p = {y_p:g} makes {divergent.sum()} of {len(y)} points divergent, and each region "
+            f"needs {_MIN_REGION_POINTS}; leave y_p out to have it chosen"
+        )
+    shares = value[divergent, None] * _core.fks_weights(legs, momenta[divergent])
+    networks = [
+        *_fit_region("train", momenta[~divergent], value[~divergent, None], settings, rng),
+        *_fit_region("pairs", momenta[divergent], shares, settings, rng),
+    ]
+    return settings.model_copy(update={"y_p": y_p}), fks_tensors(networks, y_p, process, momenta)

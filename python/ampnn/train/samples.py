@@ -1,0 +1,50 @@
+"""Which of a dataset's points train a model, which calibrate it and which test it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ampnn import _core
+from ampnn._core import AmpnnError
+from ampnn.arrays import Floats
+from ampnn.dataset import Dataset, Points
+from ampnn.providers import coupling_factor
+
+MIN_POINTS = 200
+_MAX_HELD_OUT = 5000
+
+
+@dataclass(frozen=True)
+class Sample:
+    momenta: Floats
+    value: Floats
+    """At unit couplings."""
+
+    @classmethod
+    def of(cls, process: str, points: Points) -> "Sample":
+        assert points.value is not None
+        return cls(points.momenta, points.value / coupling_factor(process))
+
+    def __iter__(self) -> Iterator[Floats]:
+        return iter((self.momenta, self.value))
+
+    def __add__(self, other: "Sample") -> "Sample":
+        return Sample(*map(np.concatenate, zip(self, other, strict=True)))
+
+
+def split(dataset: Dataset, seed: int) -> tuple[Points, Points, Points]:
+    """Points for training, calibration and testing. Every method gets the same ones.
+
+    A point that is repeated, also in another frame or leg order, is used once: a copy among the
+    test points would flatter the accuracy.
+    """
+    points = dataset.labelled()[0]
+    features = _core.features(_core.Process(dataset.process), points.momenta)[0]
+    distinct = np.sort(np.unique(features.round(8), axis=0, return_index=True)[1])
+    rows = np.random.default_rng([seed, 1]).permutation(distinct)
+    if len(rows) < MIN_POINTS:
+        raise AmpnnError(f"training needs {MIN_POINTS} distinct points, but there are {len(rows)}")
+    held_out = min(len(rows) // 20, _MAX_HELD_OUT)
+    calibration, test, training = np.split(rows, [held_out, 2 * held_out])
+    return points[training], points[calibration], points[test]
