@@ -20,6 +20,4 @@ sampling:
   points: 280000
 
 training:
-  layers: [96, 96, 96]
-  steps: 60000
-  batch: 1024
+  steps: 300000

@@ -19,6 +19,20 @@ def test_format_1_files_keep_opening():
     assert_allclose(result.error, [5.4819e-10, 6.3312e-07], rtol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("method", "value", "error"),
+    [
+        ("precise", [5.5226908e-09, 5.5230162e-06], [4.1749e-10, 1.2982e-06]),
+        ("fks", [1.4949198e-07, 1.1696485e-06], [6.3606e-07, 1.6477e-06]),
+    ],
+)
+def test_format_2_files_keep_opening(method, value, error):
+    momenta = Dataset(DATA / "format-1-dataset").labelled()[0].momenta[[0, 18]]
+    result = ampnn.load(DATA / f"format-2-{method}.ampnn")(momenta)
+    assert_allclose(result.value, value, rtol=1e-5)
+    assert_allclose(result.error, error, rtol=1e-3)
+
+
 def test_missing_model(tmp_path):
     with pytest.raises(ampnn.AmpnnError, match=r"nothing\.ampnn': No such file"):
         ampnn.load(tmp_path / "nothing.ampnn")

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 import ampnn
 from ampnn import AmpnnError, _core
 from ampnn.importing.n3jet import import_ensemble, paper_card
+from ampnn.sampling import draw_points
 from kinematics import diphoton, dot, points
 from support import refusal, run
 
@@ -95,8 +96,8 @@ def test_a_model_of_forward_photons_flags_backward_ones(tmp_path):
 
 @pytest.mark.parametrize(("normalisation", "is_accepted"), [(4, True), (2, False), (8, False)])
 def test_the_published_factor_is_checked(normalisation, is_accepted, tmp_path):
-    """At four legs a constant is within a factor of two of most values."""
-    momenta = points(0, 1000)
+    """A constant is the roughest least-squares fit."""
+    momenta = draw_points(paper_card(diphoton(0)), 4000, np.random.default_rng(0))[0].momenta[:2000]
     mean = ampnn.exact(diphoton(0))(momenta).value.mean()
     for name in "01":
         output = (normalisation * mean, 1e-9 * mean)

@@ -5,12 +5,12 @@ import re
 
 import numpy as np
 import pytest
-from ampnn.report.plots import short_name
 from numpy.testing import assert_allclose
 
 from ampnn import _core
 from ampnn.card import Card
 from ampnn.histograms import YodaFile
+from ampnn.report.histogram_plots import short_name
 from ampnn.simulation import rivet
 from ampnn.simulation.generation import HISTOGRAMS, generate
 from kinematics import LOOSE, METRIC, UNUSUAL, boost, diphoton, dot, points

@@ -98,12 +98,15 @@ def test_sampler_and_sherpa_integrate_alike(jets, scale, tmp_path):
     assert abs(terms.sum() - value) < 3 * np.hypot(error, np.sqrt(np.sum(terms**2))) < 0.04 * value
 
 
-def test_running_coupling_scale_variations_and_exact_weights(tmp_path):
+@pytest.mark.parametrize("method", ["precise", "fks"])
+def test_running_coupling_scale_variations_and_exact_weights(method, tmp_path):
+    """The fks networks need the laboratory frame, and give some negative weights."""
     generation = {"events": 200, "weighted": True, "scale_variations": True}
     card = Card(
         process=diphoton(1), collider={"energy": 1000, "scale": "m_aa"}, generation=generation
     )
-    model = shutil.copy(DATA / "format-1.ampnn", tmp_path / "crude.ampnn")
+    source = DATA / {"precise": "format-1.ampnn", "fks": "format-2-fks.ampnn"}[method]
+    model = shutil.copy(source, tmp_path / "crude.ampnn")
     sherpa(tmp_path, *QUICK, card=run_card(card, "crude.ampnn"))
     weights, alpha_s, momenta = zip(
         *read_events((tmp_path / "events.hepmc").read_text()), strict=True

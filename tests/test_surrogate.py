@@ -49,8 +49,8 @@ def stock_keras(path, momenta):
     value = np.exp(replicas.mean(axis=0)) * envelope(process, momenta) * coupling_factor(process)
     learnt = tensors["error.floor"] * np.exp(gated_outputs(tensors, "error.", x)[0])
     excess = np.maximum(tensors["bulk.lower"] - features, features - tensors["bulk.upper"])
-    widening = 1 + np.maximum(excess.max(axis=1), 0)
-    return value, widening * np.hypot(tensors["error.spread"] * replicas.std(axis=0), learnt)
+    d, spread = excess.max(axis=1).clip(0), tensors["error.spread"] * replicas.std(axis=0)
+    return value, np.hypot((1 + 10 * d) * spread, (1 + d) * learnt)
 
 
 @pytest.mark.parametrize("jets", [0, 1, 2])

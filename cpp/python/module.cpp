@@ -222,6 +222,7 @@ void bind_providers(py::module_& module) {
 }
 
 void bind_features(py::module_& module) {
+  module.attr("SPREAD_GROWTH") = kSpreadGrowth;
   module.def("features", &compute_features);
   module.def("lab_features", [](const Process& process, const Array& array) {
     return tabulate(process, array, lab_feature_count(process.legs()), &lab_features);

@@ -43,20 +43,19 @@ class Precise final : public Method {
     std::array<float, kChunk * Features::kMaxInputs> inputs;
     std::array<float, kChunk * kernel::kMaxReplicas> outputs;
     std::array<float, kChunk> log_errors{};
-    std::array<double, kChunk> widenings;
+    std::array<double, kChunk> excesses;
     for (std::size_t i = 0; i < points.size(); ++i) {
       std::array<double, Features::kMaxSize> features;
       prepare(points[i].momenta, features.data(), &inputs[i * inputs_]);
       results[i] = {.in_domain = domain_.contain(features.data())};
-      // Where training had few points, it learnt the error less well than the value.
-      widenings[i] = 1 + (bulk_ ? bulk_->excess(features.data()) : 0);
+      excesses[i] = bulk_ ? bulk_->excess(features.data()) : 0;
     }
     engine_->forward(inputs.data(), points.size(), outputs.data());
     if (error_engine_) error_engine_->forward(inputs.data(), points.size(), log_errors.data());
     const std::size_t replicas = engine_->replicas();
     std::copy_n(outputs.begin(), points.size() * replicas, deviations);
     for (std::size_t i = 0; i < points.size(); ++i) {
-      combine(points[i].momenta, {deviations + i * replicas, replicas}, log_errors[i], widenings[i],
+      combine(points[i].momenta, {deviations + i * replicas, replicas}, log_errors[i], excesses[i],
               results[i]);
     }
   }
@@ -73,12 +72,14 @@ class Precise final : public Method {
     Eigen::VectorXf::Map(inputs, n) = whitened.cast<float>();
   }
 
-  void combine(Momenta momenta, std::span<double> replicas, double log_error, double widening,
+  void combine(Momenta momenta, std::span<double> replicas, double log_error, double excess,
                Result& result) const {
     const double logarithm = output_mean_ + output_scale_ * centre(replicas);
-    const double spread = error_spread_ * output_scale_ * root_mean_square(replicas);
-    const double floor = error_floor_ * std::exp(bounded(log_error));
-    const double relative = widening * std::sqrt(spread * spread + floor * floor);
+    // Where training had few points, the replicas' spread says more than the learnt error.
+    const double spread =
+        (1 + kSpreadGrowth * excess) * error_spread_ * output_scale_ * root_mean_square(replicas);
+    const double floor = (1 + excess) * error_floor_ * std::exp(bounded(log_error));
+    const double relative = std::sqrt(spread * spread + floor * floor);
     result.value = envelope_(momenta) * std::exp(bounded(logarithm));
     result.error = result.value * relative;
     result.in_domain &= relative <= error_limit_;

@@ -10,6 +10,7 @@ DEFAULT_MU: float
 DEFAULT_ALPHA_S: float
 DEFAULT_ALPHA: float
 EXACT_LIGHT_FLAVOURS: int
+SPREAD_GROWTH: float
 
 class AmpnnError(ValueError): ...
 

@@ -225,8 +225,9 @@ def generate(
 
     study = read_card(card).model_copy(update=_given(seed=seed))
     model = model or study.model or _core.shipped_model(_core.Process(study.process))
-    value, error = generation.generate(study, model, output, jobs).integration
     content = generation.open_provider(model, study.process).description.loop_content
+    generation.check_requirements(study)
+    value, error = generation.generate(study, model, output, jobs).integration
     print(f"{output / generation.HISTOGRAMS}: {value:.4e} +- {error:.1e} pb, with {content}")
 
 

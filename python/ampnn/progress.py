@@ -14,6 +14,7 @@ def progress_bar(stage: str, total: int, unit: str) -> "tqdm[NoReturn]":
         total=total,
         unit=f" {unit}",
         mininterval=interval,
+        miniters=0,
         maxinterval=60,
         bar_format="{desc:<10}{percentage:4.0f}%|{bar:24}| {n_fmt}/{total_fmt}{unit}, "
         "{elapsed} gone, {remaining} left",

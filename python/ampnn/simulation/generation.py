@@ -84,9 +84,7 @@ def _run_shard(
 
 
 def generate(card: Card, model: str, folder: Path, jobs: int | None = None) -> Summary:
-    """`model` is a shipped name, a path or "exact"."""
-    open_provider(model, card.process)
-    check_requirements(card)
+    """`model` is a shipped name, a path or "exact". Call `check_requirements` first."""
     if model == "exact":  # the nominal weights are the exact ones
         generation = card.generation.model_copy(update={"exact_weights": False})
         card = card.model_copy(update={"generation": generation})

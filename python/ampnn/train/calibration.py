@@ -22,6 +22,6 @@ def calibrate_errors(error: Floats, spread: Floats, learnt: Floats) -> tuple[flo
         bounded = np.minimum(pull, 20 * np.median(pull))  # a bad label has no say
         return float(np.log(np.mean(bounded)) + np.mean(np.log(sigma)))
 
-    ratio = min(np.median(spread / learnt) * np.geomspace(0.1, 3, 21), key=cost)
+    ratio = min(np.median(spread / learnt) * np.geomspace(0.1, 2, 21), key=cost)
     scale = np.quantile(pulls(ratio), _ONE_SIGMA)
     return float(scale), float(scale * ratio)

@@ -86,6 +86,7 @@ def fit_until_stopped(
     with progress_bar(stage, copies, "networks") as bar:
         for epoch in range(settings.epochs):
             running = epoch - best_epoch[stacked] <= settings.patience
+            bar.unit = f" networks done by epoch {epoch}"
             bar.update(copies - int(running.sum()) - bar.n)
             if not running.any():
                 break

@@ -19,7 +19,8 @@ _ERROR_BATCH = 1024
 _ERROR_RATE = 1e-2
 # The error widens as a feature enters this outermost share of its training values.
 _TAIL_SHARE = 0.005
-# A point is outside the domain if its error is this many times the largest in training.
+# A point is outside the domain if its error is over 10%, and three times the largest in training.
+_LEAST_ERROR_LIMIT = 0.1
 _ERROR_MARGIN = 3
 
 
@@ -64,9 +65,10 @@ def fit_precise(
     errors = fit(network, error_loss, x[fitted], relative, schedule, rng)
     learnt = np.exp(errors.predict(x)[0])
     lower, upper = np.quantile(features[fitted], [_TAIL_SHARE, 1 - _TAIL_SHARE], axis=0)
-    widening = 1 + np.maximum(lower - features, features - upper).max(axis=1, initial=0)
-    spread, learnt = widening * spread, widening * learnt
+    excess = np.maximum(lower - features, features - upper).max(axis=1, initial=0)
+    spread, learnt = (1 + _core.SPREAD_GROWTH * excess) * spread, (1 + excess) * learnt
     a, b = calibrate_errors(error[held_out], spread[held_out], learnt[held_out])
+    limit = max(_ERROR_MARGIN * np.hypot(a * spread, b * learnt)[fitted].max(), _LEAST_ERROR_LIMIT)
     return {
         "input.mean": input_mean,
         "input.whitening": np.diag(1 / input_scale),
@@ -76,7 +78,7 @@ def fit_precise(
         **layer_tensors("error.", errors.kernels()),
         "error.spread": np.array([a]),
         "error.floor": np.array([b]),
-        "error.limit": np.array([_ERROR_MARGIN * np.hypot(a * spread, b * learnt)[fitted].max()]),
+        "error.limit": np.array([limit]),
         "bulk.lower": lower,
         "bulk.upper": upper,
         **domain_tensors("domain", features[fitted]),
