@@ -22,7 +22,7 @@ def test_format_1_files_keep_opening():
 @pytest.mark.parametrize(
     ("method", "value", "error"),
     [
-        ("precise", [5.5226908e-09, 5.5230162e-06], [4.1749e-10, 1.2982e-06]),
+        ("precise", [5.5226908e-09, 5.5230162e-06], [4.0356e-10, 1.7663e-05]),
         ("fks", [1.4949198e-07, 1.1696485e-06], [6.3606e-07, 1.6477e-06]),
     ],
 )

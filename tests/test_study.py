@@ -100,20 +100,20 @@ def test_a_target_adds_points_where_the_errors_are_large(tmp_path):
             process: g g -> a a g
             collider: {{energy: 1000}}
             sampling: {{points: 600}}
-            target: {{median_error: {target}, max_points: 1000}}
+            target: {{{target}, max_points: 1000}}
             training: {{steps: 400, batch: 64, layers: [16, 8]}}
             generation: {{events: 20, integration_error: 0.05, exact_weights: false}}
         """)
         output = run("ampnn", "run", "card.yaml", "-o", ".", cwd=tmp_path).stdout
         return output, ampnn.load(tmp_path / "model.ampnn")
 
-    output, first = study(0.5)
+    output, first = study("median_error: 0.5")
     assert "the target was reached with 600 points" in output
     assert not list(tmp_path.glob("added-*"))
 
-    output, second = study(1e-9)
+    output, second = study("error_99: 1e-9")
     assert output.count("reusing") == 2
-    assert "NOT reached within the budget of 1,000" in (tmp_path / "report.html").read_text("utf-8")
+    assert "NOT confirmed within the budget" in (tmp_path / "report.html").read_text("utf-8")
     assert second.metadata["provenance"]["training_points"] == 540 + 400
     (drawn,), (added,) = tmp_path.glob("points-*"), tmp_path.glob("added-*")
     errors = [Assessment.of(first, Dataset(f).labelled()[0]).errors for f in (drawn, added)]

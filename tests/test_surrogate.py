@@ -50,7 +50,8 @@ def stock_keras(path, momenta):
     learnt = tensors["error.floor"] * np.exp(gated_outputs(tensors, "error.", x)[0])
     excess = np.maximum(tensors["bulk.lower"] - features, features - tensors["bulk.upper"])
     d, spread = excess.max(axis=1).clip(0), tensors["error.spread"] * replicas.std(axis=0)
-    return value, np.hypot((1 + 10 * d) * spread, (1 + d) * learnt)
+    least = tensors["bulk.error"] * np.linalg.norm(centred @ tensors["bulk.axes"], axis=1) ** 5
+    return value, np.maximum(np.hypot((1 + 10 * d) * spread, (1 + d) * learnt), least)
 
 
 @pytest.mark.parametrize("jets", [0, 1, 2])
@@ -127,7 +128,7 @@ def test_symmetries_are_exact():
     assert_allclose(reordered(momenta[:, [0, 1, 4, 2, 5, 3]]).value, value, rtol=1e-12)
 
 
-@pytest.mark.parametrize(("jets", "median"), [(0, 1e-6), (1, 5e-6), (2, 3.5e-4)])
+@pytest.mark.parametrize(("jets", "median"), [(0, 1e-6), (1, 5e-6), (2, 5e-4)])
 def test_shipped_models(jets, median):
     name, momenta = f"diphoton-{jets}j", points(jets, 300, seed=7)
     assert (ROOT / "models" / f"{name}.ampnn").stat().st_size < 2e6

@@ -16,6 +16,7 @@
 #include "sampling/phase_space.hpp"
 #include "surrogate/features.hpp"
 #include "surrogate/partition.hpp"
+#include "surrogate/remoteness.hpp"
 #include "surrogate/surrogate.hpp"
 
 namespace py = pybind11;
@@ -222,7 +223,7 @@ void bind_providers(py::module_& module) {
 }
 
 void bind_features(py::module_& module) {
-  module.attr("SPREAD_GROWTH") = kSpreadGrowth;
+  module.attr("SPREAD_GROWTH") = Remoteness::kSpreadGrowth;
   module.def("features", &compute_features);
   module.def("lab_features", [](const Process& process, const Array& array) {
     return tabulate(process, array, lab_feature_count(process.legs()), &lab_features);

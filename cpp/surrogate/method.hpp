@@ -36,9 +36,6 @@ class Method {
 std::unique_ptr<Method> precise_method(const ModelFile& file, const Process& process);
 std::unique_ptr<Method> fks_method(const ModelFile& file, const Process& process);
 
-// How fast the replicas' share of a `precise` error grows outside the bulk of the training points.
-constexpr double kSpreadGrowth = 10;
-
 // A range for each feature.
 class Bounds {
  public:

@@ -10,6 +10,7 @@
 #include "core/envelope.hpp"
 #include "surrogate/features.hpp"
 #include "surrogate/method.hpp"
+#include "surrogate/remoteness.hpp"
 
 namespace ampnn {
 namespace {
@@ -31,7 +32,7 @@ class Precise final : public Method {
         domain_(file, "domain", features_.size()) {
     if (file.header().version == 1) return;
     error_engine_ = eigen_engine(file.ensemble("error.", inputs_));
-    bulk_.emplace(file, "bulk", features_.size());
+    remoteness_.emplace(file, features_);
     error_limit_ = file.number("error.limit");
     if (error_engine_->replicas() != 1) file.fail("it has more than one error network");
   }
@@ -43,43 +44,38 @@ class Precise final : public Method {
     std::array<float, kChunk * Features::kMaxInputs> inputs;
     std::array<float, kChunk * kernel::kMaxReplicas> outputs;
     std::array<float, kChunk> log_errors{};
-    std::array<double, kChunk> excesses;
+    std::array<Remoteness::Measures, kChunk> remote;
     for (std::size_t i = 0; i < points.size(); ++i) {
       std::array<double, Features::kMaxSize> features;
       prepare(points[i].momenta, features.data(), &inputs[i * inputs_]);
       results[i] = {.in_domain = domain_.contain(features.data())};
-      excesses[i] = bulk_ ? bulk_->excess(features.data()) : 0;
+      if (remoteness_) remote[i] = (*remoteness_)(features.data());
     }
     engine_->forward(inputs.data(), points.size(), outputs.data());
     if (error_engine_) error_engine_->forward(inputs.data(), points.size(), log_errors.data());
     const std::size_t replicas = engine_->replicas();
     std::copy_n(outputs.begin(), points.size() * replicas, deviations);
     for (std::size_t i = 0; i < points.size(); ++i) {
-      combine(points[i].momenta, {deviations + i * replicas, replicas}, log_errors[i], excesses[i],
+      combine(points[i].momenta, {deviations + i * replicas, replicas}, log_errors[i], remote[i],
               results[i]);
     }
   }
 
  private:
-  // Whitening stays in double precision: it takes differences of strongly correlated features.
   void prepare(Momenta momenta, double* features, float* inputs) const {
     const auto n = static_cast<Eigen::Index>(features_.logarithms());
     features_.compute(momenta, features, inputs_ > features_.logarithms() ? inputs + n : nullptr);
-    using Vector = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, Features::kMaxSize>;
-    const Vector centred = Vector::Map(features, n) - Vector::Map(input_mean_.data(), n);
-    Vector whitened(n);
-    whitened.noalias() = Eigen::MatrixXd::Map(whitening_.data(), n, n) * centred;
-    Eigen::VectorXf::Map(inputs, n) = whitened.cast<float>();
+    Eigen::VectorXf::Map(inputs, n) = transformed(features, input_mean_, whitening_).cast<float>();
   }
 
-  void combine(Momenta momenta, std::span<double> replicas, double log_error, double excess,
-               Result& result) const {
+  void combine(Momenta momenta, std::span<double> replicas, double log_error,
+               const Remoteness::Measures& remote, Result& result) const {
     const double logarithm = output_mean_ + output_scale_ * centre(replicas);
-    // Where training had few points, the replicas' spread says more than the learnt error.
-    const double spread =
-        (1 + kSpreadGrowth * excess) * error_spread_ * output_scale_ * root_mean_square(replicas);
-    const double floor = (1 + excess) * error_floor_ * std::exp(bounded(log_error));
-    const double relative = std::sqrt(spread * spread + floor * floor);
+    const double spread = (1 + Remoteness::kSpreadGrowth * remote.excess) * error_spread_ *
+                          output_scale_ * root_mean_square(replicas);
+    const double floor = (1 + remote.excess) * error_floor_ * std::exp(bounded(log_error));
+    const double relative =
+        std::max(std::sqrt(spread * spread + floor * floor), remote.least_error);
     result.value = envelope_(momenta) * std::exp(bounded(logarithm));
     result.error = result.value * relative;
     result.in_domain &= relative <= error_limit_;
@@ -98,7 +94,7 @@ class Precise final : public Method {
   double error_spread_, error_floor_;
   double error_limit_ = std::numeric_limits<double>::infinity();
   Bounds domain_;
-  std::optional<Bounds> bulk_;
+  std::optional<Remoteness> remoteness_;
 };
 
 }  // namespace

@@ -25,14 +25,20 @@ def meets(target: Target, assessment: Assessment) -> bool:
     )
 
 
+def error_power(target: Target) -> float:
+    """Points in proportion to the error shrink its tail most, but at the cost of the median."""
+    return 1 / 3 if target.error_99 is None else 1
+
+
 def sample_where_uncertain(card: Card, model: Model, count: int, folder: Path) -> None:
-    """Write unlabelled points, drawn like the card's but in proportion to the model's error."""
+    """Write unlabelled points, drawn like the card's but more often where the error is large."""
     with new_folder(folder) as partial:
         rng = np.random.default_rng([card.seed, 4, int(model.description.identity, 16)])
         momenta = draw_points(card, _CANDIDATES_PER_POINT * count, rng)[0].momenta
         result = model(momenta)
         sigma = np.where(result.in_domain, result.error / result.value, np.inf)
-        # Weighted sampling without replacement: each point's waiting time, at the rate sigma.
-        chosen = np.argsort(rng.exponential(size=len(sigma)) / sigma, kind="stable")[:count]
+        rate = sigma ** error_power(card.target)
+        # Weighted sampling without replacement: the points with the shortest waiting times.
+        chosen = np.argsort(rng.exponential(size=len(rate)) / rate, kind="stable")[:count]
         origin = {"refines": model.description.identity}
         write_dataset(partial, card.process, Points(momenta[chosen]), origin)

@@ -21,7 +21,7 @@ from ampnn.files import new_file
 from ampnn.labelling import label
 from ampnn.progress import say
 from ampnn.providers import exact, load
-from ampnn.refinement import meets, sample_where_uncertain
+from ampnn.refinement import error_power, meets, sample_where_uncertain
 from ampnn.report.study import write_report
 from ampnn.sampling import sample
 from ampnn.simulation.generation import HISTOGRAMS, check_requirements, generate, open_provider
@@ -117,8 +117,9 @@ class _Modelling:
         while not meets(target, Assessment.of(model := load(path), calibration)):
             count = min(labelled, target.max_points - labelled)
             if count == 0:
-                return path, f"NOT reached within the budget of {labelled:,} points"
-            name = f"added-{_key(card, _MODEL_SECTIONS, model.description.identity, str(count))}"
+                return path, f"NOT confirmed within the budget of {labelled:,} points"
+            choice = f"{model.description.identity} {count} {error_power(target)}"
+            name = f"added-{_key(card, _MODEL_SECTIONS, choice)}"
             additions.append(self.points(name, partial(sample_where_uncertain, card, model, count)))
             labelled += count
             path = self.model(dataset, additions)

@@ -2,13 +2,22 @@
 
 import numpy as np
 
+from ampnn import _core
 from ampnn.arrays import Floats
 
-_ONE_SIGMA = 0.6827
+# A little under 68%, since the least error of remote points adds to it.
+_ONE_SIGMA = 0.67
+# The error widens as a feature enters this outermost share of its training values.
+_TAIL_SHARE = 0.005
+# The least error at the training points' median distance, in median errors.
+_LEAST_ERROR = 0.4
+# A point is outside the domain if its error is three times the largest in training, within these.
+_LIMIT_MARGIN = 3
+_LIMIT_RANGE = (0.1, 0.5)
 
 
-def calibrate_errors(error: Floats, spread: Floats, learnt: Floats) -> tuple[float, float]:
-    """(a, b) for which sigma = hypot(a spread, b learnt) covers 68% of these errors.
+def _coefficients(error: Floats, spread: Floats, learnt: Floats) -> tuple[float, float]:
+    """(a, b) for which sigma = hypot(a spread, b learnt) is one sigma of these errors.
 
     Their ratio is the one that best explains the errors, taken to have exponential tails. The
     spread always keeps a share: unlike the learnt error, it grows where there were no points.
@@ -25,3 +34,32 @@ def calibrate_errors(error: Floats, spread: Floats, learnt: Floats) -> tuple[flo
     ratio = min(np.median(spread / learnt) * np.geomspace(0.1, 2, 21), key=cost)
     scale = np.quantile(pulls(ratio), _ONE_SIGMA)
     return float(scale), float(scale * ratio)
+
+
+def _distance_axes(centred: Floats) -> Floats:
+    """Those of Mahalanobis's distance, scaled so that its median over these points is one."""
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+    # A direction in which the points do not vary must not blow up rounding errors.
+    axes /= np.sqrt(np.maximum(variances, 1e-6 * variances[-1]))
+    return np.asarray(axes / np.median(np.linalg.norm(centred @ axes, axis=1)))
+
+
+def error_tensors(
+    features: Floats, logarithms: int, error: Floats, spread: Floats, learnt: Floats, fitted: int
+) -> dict[str, Floats]:
+    """For the formula in docs/formats.md. All but the first `fitted` points were held out."""
+    lower, upper = np.quantile(features[:fitted], [_TAIL_SHARE, 1 - _TAIL_SHARE], axis=0)
+    excess = np.maximum(lower - features, features - upper).max(axis=1, initial=0)
+    spread, learnt = (1 + _core.SPREAD_GROWTH * excess) * spread, (1 + excess) * learnt
+    a, b = _coefficients(error[fitted:], spread[fitted:], learnt[fitted:])
+    largest = np.hypot(a * spread, b * learnt)[:fitted].max()
+    inputs = features[:fitted, :logarithms]
+    return {
+        "error.spread": np.array([a]),
+        "error.floor": np.array([b]),
+        "error.limit": np.clip([_LIMIT_MARGIN * largest], *_LIMIT_RANGE),
+        "bulk.lower": lower,
+        "bulk.upper": upper,
+        "bulk.axes": _distance_axes(inputs - inputs.mean(axis=0)),
+        "bulk.error": np.array([_LEAST_ERROR * np.median(error[fitted:])]),
+    }

@@ -8,7 +8,7 @@ from ampnn.domain import domain_tensors
 from ampnn.model_file import Tensors, layer_tensors
 from ampnn.providers import envelope
 from ampnn.train.annealing import Schedule, error_loss, fit, robust_loss
-from ampnn.train.calibration import calibrate_errors
+from ampnn.train.calibration import error_tensors
 from ampnn.train.network import GatedEnsemble
 from ampnn.train.samples import Sample
 from ampnn.train.settings import PreciseTraining
@@ -17,11 +17,6 @@ _ERROR_LAYERS = (16, 16)
 _ERROR_STEPS = 12_000
 _ERROR_BATCH = 1024
 _ERROR_RATE = 1e-2
-# The error widens as a feature enters this outermost share of its training values.
-_TAIL_SHARE = 0.005
-# A point is outside the domain if its error is over 10%, and three times the largest in training.
-_LEAST_ERROR_LIMIT = 0.1
-_ERROR_MARGIN = 3
 
 
 def _standardisation(values: Floats) -> tuple[Floats, Floats]:
@@ -37,7 +32,7 @@ def fit_precise(
     rng: np.random.Generator,
 ) -> Tensors:
     momenta, value = training + calibration
-    fitted, held_out = slice(len(training.value)), slice(len(training.value), None)
+    fitted = slice(len(training.value))
     features, logarithms, cosines = _core.features(_core.Process(process), momenta)
     input_mean, input_scale = _standardisation(features[fitted, :logarithms])
     x = np.hstack([(features[:, :logarithms] - input_mean) / input_scale, cosines], dtype="f4")
@@ -64,11 +59,6 @@ def fit_precise(
     network = GatedEnsemble(x.shape[1], _ERROR_LAYERS)
     errors = fit(network, error_loss, x[fitted], relative, schedule, rng)
     learnt = np.exp(errors.predict(x)[0])
-    lower, upper = np.quantile(features[fitted], [_TAIL_SHARE, 1 - _TAIL_SHARE], axis=0)
-    excess = np.maximum(lower - features, features - upper).max(axis=1, initial=0)
-    spread, learnt = (1 + _core.SPREAD_GROWTH * excess) * spread, (1 + excess) * learnt
-    a, b = calibrate_errors(error[held_out], spread[held_out], learnt[held_out])
-    limit = max(_ERROR_MARGIN * np.hypot(a * spread, b * learnt)[fitted].max(), _LEAST_ERROR_LIMIT)
     return {
         "input.mean": input_mean,
         "input.whitening": np.diag(1 / input_scale),
@@ -76,10 +66,6 @@ def fit_precise(
         "output.mean": mean,
         "output.scale": scale,
         **layer_tensors("error.", errors.kernels()),
-        "error.spread": np.array([a]),
-        "error.floor": np.array([b]),
-        "error.limit": np.array([limit]),
-        "bulk.lower": lower,
-        "bulk.upper": upper,
+        **error_tensors(features, logarithms, error, spread, learnt, len(training.value)),
         **domain_tensors("domain", features[fitted]),
     }
