@@ -20,4 +20,5 @@ sampling:
   points: 280000
 
 training:
-  steps: 300000
+  layers: [96, 96, 96, 16]
+  steps: 150000

@@ -128,7 +128,7 @@ def test_symmetries_are_exact():
     assert_allclose(reordered(momenta[:, [0, 1, 4, 2, 5, 3]]).value, value, rtol=1e-12)
 
 
-@pytest.mark.parametrize(("jets", "median"), [(0, 1e-6), (1, 5e-6), (2, 5e-4)])
+@pytest.mark.parametrize(("jets", "median"), [(0, 1e-6), (1, 5e-6), (2, 3.5e-4)])
 def test_shipped_models(jets, median):
     name, momenta = f"diphoton-{jets}j", points(jets, 300, seed=7)
     assert (ROOT / "models" / f"{name}.ampnn").stat().st_size < 2e6

@@ -74,10 +74,9 @@ class Precise final : public Method {
     const double spread = (1 + Remoteness::kSpreadGrowth * remote.excess) * error_spread_ *
                           output_scale_ * root_mean_square(replicas);
     const double floor = (1 + remote.excess) * error_floor_ * std::exp(bounded(log_error));
-    const double relative =
-        std::max(std::sqrt(spread * spread + floor * floor), remote.least_error);
+    const double relative = std::sqrt(spread * spread + floor * floor);
     result.value = envelope_(momenta) * std::exp(bounded(logarithm));
-    result.error = result.value * relative;
+    result.error = result.value * std::max(relative, remote.least_error);
     result.in_domain &= relative <= error_limit_;
   }
 

@@ -53,7 +53,7 @@ int ampnn_exact_ratio(int label, const double* momenta, double* ratio);
 /* Fills `ratios` with each replica's value over the served one, and returns how many replicas there
  * are: at most AMPNN_MAX_REPLICAS. A value from the exact amplitude has ratios of 1, and a process
  * with no model has a single one. Null momenta ask only for the count. */
-enum { AMPNN_MAX_REPLICAS = 64 };
+#define AMPNN_MAX_REPLICAS 64
 int ampnn_replica_ratios(int label, const double* momenta, double* ratios);
 
 /* Draws a leading-colour order of the gluon legs, from a uniform random number. Fills `legs`,
