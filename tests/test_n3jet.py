@@ -70,6 +70,8 @@ def test_every_kernel_reproduces_an_ensemble(activation, tmp_path, monkeypatch):
         monkeypatch.setenv("AMPNN_INSTRUCTION_SET", instruction_set)
         result = ampnn.load(tmp_path / "new")(momenta, alpha_s=0.236)
         assert result.in_domain.all()
+        ratios = ampnn.load(tmp_path / "new").replica_ratios(momenta)
+        assert_allclose(ratios.T - 1, (replicas / replicas.mean(axis=0) - 1) / 3**0.5, atol=1e-6)
         assert_allclose(result.value, replicas.mean(axis=0) / 2, rtol=1e-6)
         assert_allclose(result.error, replicas.std(axis=0) / np.sqrt(3) / 2, rtol=1e-4)
 

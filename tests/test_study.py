@@ -101,7 +101,7 @@ def test_a_target_adds_points_where_the_errors_are_large(tmp_path):
             collider: {{energy: 1000}}
             sampling: {{points: 600}}
             target: {{{target}, max_points: 1000}}
-            training: {{steps: 400, batch: 64, layers: [16, 8]}}
+            training: {{steps: 2000, batch: 64, layers: [16, 8]}}
             generation: {{events: 20, integration_error: 0.05, exact_weights: false}}
         """)
         output = run("ampnn", "run", "card.yaml", "-o", ".", cwd=tmp_path).stdout

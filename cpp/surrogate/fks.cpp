@@ -60,7 +60,10 @@ class Fks final : public Method {
     for (std::size_t i = 0; i < points.size(); ++i) {
       const std::span values(deviations + i * replicas, replicas);
       results[i].value = centre(values);
-      results[i].error = root_mean_square(values) / std::sqrt(static_cast<double>(replicas));
+      const double shrinkage = 1 / std::sqrt(static_cast<double>(replicas));
+      results[i].error = root_mean_square(values) * shrinkage;
+      const double scale = results[i].value == 0 ? 0 : shrinkage / results[i].value;
+      for (double& deviation : values) deviation *= scale;
     }
   }
 

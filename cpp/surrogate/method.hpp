@@ -27,7 +27,7 @@ class Method {
   // The one that runs the replicas.
   virtual const Engine& engine() const = 0;
   // For up to kChunk points, at unit couplings. deviations[point][replica] gets each replica's
-  // distance from their mean, in any unit.
+  // relative distance from the value, scaled so that their root mean square is a relative error.
   virtual void compute(std::span<const Point> points, std::span<Result> results,
                        double* deviations) const = 0;
 };

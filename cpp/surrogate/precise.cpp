@@ -71,13 +71,17 @@ class Precise final : public Method {
   void combine(Momenta momenta, std::span<double> replicas, double log_error,
                const Remoteness::Measures& remote, Result& result) const {
     const double logarithm = output_mean_ + output_scale_ * centre(replicas);
-    const double spread = (1 + Remoteness::kSpreadGrowth * remote.excess) * error_spread_ *
-                          output_scale_ * root_mean_square(replicas);
+    const double scatter = root_mean_square(replicas);
+    const double spread =
+        (1 + Remoteness::kSpreadGrowth * remote.excess) * error_spread_ * output_scale_ * scatter;
     const double floor = (1 + remote.excess) * error_floor_ * std::exp(bounded(log_error));
     const double relative = std::sqrt(spread * spread + floor * floor);
     result.value = envelope_(momenta) * std::exp(bounded(logarithm));
     result.error = result.value * std::max(relative, remote.least_error);
     result.in_domain &= relative <= error_limit_;
+    // The least error stays out of the replicas: it is a bound, and would swamp every band.
+    const double scale = scatter == 0 ? 0 : relative / scatter;
+    for (double& deviation : replicas) deviation *= scale;
   }
 
   // Far outside their domain, networks may return anything. A flagged value stays finite.

@@ -79,13 +79,10 @@ void Surrogate::compute(std::span<const Point> points, std::span<Result> results
   }
 }
 
-// The replicas give the pattern of the deviations, and the error gives their size.
 void Surrogate::compute_replicas(const Point& point, std::span<double> ratios) const {
   Result result;
   method_->compute({&point, 1}, {&result, 1}, ratios.data());
-  const double spread = root_mean_square(ratios);
-  const double scale = spread == 0 || result.value == 0 ? 0 : result.error / result.value / spread;
-  for (double& ratio : ratios) ratio = 1 + scale * ratio;
+  for (double& ratio : ratios) ratio += 1;
 }
 
 std::shared_ptr<Provider> load_surrogate(const std::string& name_or_path,

@@ -67,8 +67,8 @@ class Model(Provider):
     def replica_ratios(self, momenta: ArrayLike) -> Floats:
         """Each replica's value over the model's, with the shape (..., replicas).
 
-        At one point they scatter around 1 by the relative error. Reweight a sum over points by each
-        of them, and the root mean square of its shifts is the band of that sum.
+        Reweight a sum over points by each of them, and the root mean square of its shifts is the
+        band of that sum.
         """
         points = _real(momenta)
         ratios = self._core.replica_ratios(points)

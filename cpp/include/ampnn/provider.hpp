@@ -58,8 +58,8 @@ class Provider {
   // Fills one result per point. Throws InvalidPoint before computing anything.
   void evaluate(std::span<const Point> points, std::span<Result> results) const;
   Result evaluate(const Point& point) const;
-  // Each replica's value over the provider's own. They scatter around 1 by the relative error, and
-  // their sums over many points scatter by the error of such a sum.
+  // Each replica's value over the provider's own. Sums over many points, weighted by each of
+  // them, scatter by the error of such a sum.
   std::vector<double> replica_ratios(const Point& point) const;
 
  protected:
