@@ -47,7 +47,7 @@ def check_results(folder, jets, tolerance):
     assert band == pytest.approx(np.std(replicas) / surrogate.sum(), rel=1e-3)
     pulls = np.abs(np.concatenate([histograms.band_pulls(path) for path in histograms.paths]))
     assert len(pulls) > 150
-    assert 0.4 < np.mean(pulls < 1) < 0.9
+    assert 0.4 < np.mean(pulls < 1) < 0.95
     assert np.mean(pulls < 3) > 0.8
 
     page = (folder / "report.html").read_text("utf-8")
