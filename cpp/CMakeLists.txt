@@ -8,6 +8,7 @@ add_library(ampnn SHARED
   core/kinematics.cpp
   core/modules.cpp
   core/normalisation.cpp
+  core/particles.cpp
   core/process.cpp
   core/provider.cpp
   core/text.cpp
@@ -19,6 +20,13 @@ add_library(ampnn SHARED
   exact/numerator.cpp
   exact/provider.cpp
   exact/series.cpp
+  external/provider.cpp
+  external/worker.cpp
+  reweighting/audit.cpp
+  reweighting/ceilings.cpp
+  reweighting/corrector.cpp
+  reweighting/policy.cpp
+  reweighting/record.cpp
   sampling/cuts.cpp
   sampling/phase_space.cpp
   surrogate/engine.cpp
@@ -74,7 +82,7 @@ install(TARGETS ampnn_olp DESTINATION lib)
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
-pybind11_add_module(_core NO_EXTRAS python/module.cpp)
+pybind11_add_module(_core NO_EXTRAS python/module.cpp python/reweighting.cpp)
 target_link_libraries(_core PRIVATE ampnn Eigen3::Eigen)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 install(TARGETS _core DESTINATION .)

@@ -40,7 +40,7 @@ class Generator final : public PHASIC::ME_Generator_Base {
         "ampnn's surrogates follow \\cite{Aylett-Bullock:2021hmo}, and its exact amplitudes use "
         "COLLIER \\cite{Denner:2016kdg}.");
     go_first();
-    if (settings_.exact_weight || settings_.replica_weights) request_hook();
+    request_hook();
     // While recording, the matrix element is only a guide for the integrator.
     if (settings_.record > 0) ATOOLS::rpa->gen.SetNumberOfEvents(0);
     return true;
@@ -54,12 +54,12 @@ class Generator final : public PHASIC::ME_Generator_Base {
     if (info.m_ckkw != 0) stop("multi-jet merging (CKKW) is not supported");
     if (info.m_ii.IsGroup() || info.m_fi.IsGroup()) {
       stop(
-          "a container such as 93 includes quarks, and only the gluon channel is supported: "
-          "write 21 for each parton");
+          "a container such as 93 stands for many channels, each of which needs a model: "
+          "write one process block for each, with 21 for a gluon");
     }
-    return processes_
-        .emplace_back(std::make_unique<LoopInduced>(info, this, beams_, isr_, settings_))
-        .get();
+    auto process = stopping(
+        [&] { return std::make_unique<LoopInduced>(info, this, beams_, isr_, settings_); });
+    return processes_.emplace_back(std::move(process)).get();
   }
 
   ATOOLS::Cluster_Amplitude* ClusterConfiguration(PHASIC::Process_Base* process,

@@ -24,6 +24,8 @@ namespace {
 
 // Of the cross section, from points that neither the model nor an exact amplitude covers.
 constexpr double kMaxUnansweredShare = 1e-3;
+// Of what WriteOut stores.
+constexpr const char* kStoredFormat = "2";
 
 double running(const MODEL::Coupling_Map& couplings, const char* name) {
   const MODEL::Coupling_Data* coupling = couplings.Get(name);
@@ -39,16 +41,23 @@ LoopInduced::LoopInduced(const PHASIC::Process_Info& info, PHASIC::ME_Generator_
   if (settings_.record > 0) settings_.models = {"envelope"};
   p_gen = generator;
   Process_Base::Init(info, beams, isr);
-  olp_ = std::make_unique<OlpProcess>(m_flavs, settings_.models);
-  const ampnn_process_info served = olp_->info();
-  m_mincpl = m_maxcpl = {static_cast<double>(served.alpha_s_power),
-                         static_cast<double>(served.alpha_power)};
+  olp_ = std::make_unique<OlpProcess>(m_flavs, settings_);
+  const blha::Subprocess& served = subprocess();
+  const Process& process = served.provider().process();
+  m_mincpl = m_maxcpl = {static_cast<double>(process.alpha_s_power()),
+                         static_cast<double>(process.alpha_power())};
+  if (served.is_surrogate() && settings_.policy.kind != reweighting::Policy::Kind::kOff &&
+      (served.has_exact() || settings_.states_policy)) {
+    corrector_.emplace(settings_.policy, served.provider(), served.exact());
+  }
+  if (served.is_surrogate() && settings_.exact_weight) served.exact();  // fails now, if at all
   check_orders(info);
   MODEL::s_model->GetCouplings(m_cpls);
   p_int->SetHelicityScheme(info.m_hls);
   // Sherpa files an integration under the process's name, and reuses whatever it finds there.
-  m_name += "__NN" + checksum(served.identity + physics_settings(info.m_selectorfile));
-  msg_Info() << "\nNNProvider: " << served.summary << '\n';
+  m_name += "__NN" + checksum(kStoredFormat + served.identity() + process.str() +
+                              physics_settings(info.m_selectorfile));
+  msg_Info() << "\nNNProvider: " << served.summary() << '\n';
 }
 
 void LoopInduced::check_orders(const PHASIC::Process_Info& info) const {
@@ -66,8 +75,10 @@ double LoopInduced::Partonic(const ATOOLS::Vec4D_Vector& momenta, int mode) {
   if (Selector()->Result() == 0) return m_mewgtinfo.m_B = m_lastxs = 0;
   p_scale->CalculateScale(momenta);
   ++calls_;
-  const double value = olp_->evaluate(momenta, std::sqrt(p_scale->Scale(ATOOLS::stp::ren)),
-                                      running(m_cpls, "Alpha_QCD"), running(m_cpls, "Alpha_QED"));
+  const auto [value, accuracy] =
+      olp_->evaluate(momenta, std::sqrt(p_scale->Scale(ATOOLS::stp::ren)),
+                     running(m_cpls, "Alpha_QCD"), running(m_cpls, "Alpha_QED"));
+  latest_error_ = accuracy;
   return m_mewgtinfo.m_B = m_lastxs = value * KFactor();
 }
 
@@ -81,7 +92,9 @@ bool LoopInduced::FillIntegrator(PHASIC::Phase_Space_Handler* handler) {
 void LoopInduced::AddPoint(const double& weight) {
   if (weight == 0) return;
   total_weight_ += weight;
-  if (const auto unanswered = olp_->info().unanswered; unanswered != unanswered_seen_) {
+  error_profile_.add(
+      reweighting::assumed_error(subprocess().provider().description(), latest_error_), weight);
+  if (const auto unanswered = subprocess().unanswered(); unanswered != unanswered_seen_) {
     unanswered_seen_ = unanswered;
     unanswered_weight_ += weight;
   }
@@ -89,14 +102,18 @@ void LoopInduced::AddPoint(const double& weight) {
 
 // The share is stored with the integration, so that a rerun is refused too.
 void LoopInduced::WriteOut(const std::string& folder) {
-  My_Out_File file(folder + "/unanswered");
+  My_Out_File file(folder + "/ampnn");
   file.Open();
   *file << total_weight_ << ' ' << unanswered_weight_ << '\n';
+  for (const double weight : error_profile_.weights) *file << std::format("{}\n", weight);
 }
 
 bool LoopInduced::ReadIn(const std::string& folder) {
-  My_In_File file(folder + "/unanswered");
-  return file.Open() && *file >> total_weight_ >> unanswered_weight_;
+  My_In_File file(folder + "/ampnn");
+  if (!file.Open()) return false;
+  *file >> total_weight_ >> unanswered_weight_;
+  for (double& weight : error_profile_.weights) *file >> weight;
+  return !file->fail();
 }
 
 bool LoopInduced::CalculateTotalXSec(const std::string& result_path, bool create) {
@@ -107,7 +124,8 @@ bool LoopInduced::CalculateTotalXSec(const std::string& result_path, bool create
         "amplitude covers; tighten the cuts, or train a model for them",
         100 * unanswered_weight_ / total_weight_, olp_->name()));
   }
-  if (settings_.record > 0) record_points(std::format("{}.{}.points", result_path, olp_->name()));
+  if (settings_.record > 0)
+    record_points(result_path + "." + subprocess().provider().process().str() + ".points");
   return success;
 }
 
@@ -127,7 +145,7 @@ void LoopInduced::record_points(const std::string& path) {
       for (int mu = 0; mu < 4; ++mu) write(momentum[mu]);
     }
     write(weight / handler.Enhance() * ATOOLS::rpa->Picobarn() /
-          olp_->evaluate(p_int->Momenta(), 1, 1, 1));
+          olp_->evaluate(p_int->Momenta(), 1, 1, 1).value);
     ++recorded;
   }
   write(trials);
@@ -135,14 +153,16 @@ void LoopInduced::record_points(const std::string& path) {
 }
 
 ATOOLS::Cluster_Amplitude* LoopInduced::core_amplitude(const ATOOLS::Vec4D_Vector& momenta) {
-  // Sherpa's amplitudes have all legs outgoing, so each gluon's colour is the next one's
-  // anticolour.
+  // Sherpa's amplitudes have all legs outgoing. Each parton's colour is the next one's anticolour,
+  // but an antiquark has no colour, and the quark after it no anticolour.
   constexpr int kFirstColour = 500;
-  const std::vector<int> order = olp_->colour_order(momenta, ATOOLS::ran->Get());
-  const auto gluons = static_cast<int>(order.size());
+  const auto order = subprocess().envelope().draw_order(to_momenta(momenta), ATOOLS::ran->Get());
   std::vector<ATOOLS::ColorID> colours(momenta.size(), ATOOLS::ColorID(0, 0));
-  for (int i = 0; i < gluons; ++i) {
-    colours[order[i]] = ATOOLS::ColorID(kFirstColour + (i + 1) % gluons, kFirstColour + i);
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    const std::size_t leg = order[i];
+    const std::size_t next = (i + 1) % order.size();
+    if (m_flavs[leg].IsQuark() && m_flavs[leg].IsAnti() == (leg >= m_nin)) continue;
+    colours[leg].m_i = colours[order[next]].m_j = kFirstColour + static_cast<int>(next);
   }
 
   ATOOLS::Cluster_Amplitude* amplitude = ATOOLS::Cluster_Amplitude::New();
@@ -168,21 +188,28 @@ ATOOLS::Cluster_Amplitude* LoopInduced::core_amplitude(const ATOOLS::Vec4D_Vecto
   return amplitude;
 }
 
+reweighting::Record LoopInduced::record() {
+  return subprocess().record(to_momenta(p_int->Momenta()));
+}
+
 double LoopInduced::exact_ratio() {
-  const double ratio = olp_->exact_ratio(p_int->Momenta());
+  if (!subprocess().is_surrogate()) return 1;
+  const double ratio = subprocess().exact_ratio({to_momenta(p_int->Momenta()), {}});
   if (!std::isnan(ratio)) return ratio;
   ++unstable_events_;
   return 1;
 }
 
-std::vector<double> LoopInduced::replica_ratios() { return olp_->replica_ratios(p_int->Momenta()); }
+std::vector<double> LoopInduced::replica_ratios() {
+  return subprocess().replica_ratios({to_momenta(p_int->Momenta()), {}});
+}
 
 std::string LoopInduced::summary() const {
-  const ampnn_process_info served = olp_->info();
+  const blha::Subprocess& served = subprocess();
   std::string text = std::format(
       "NNProvider: {}\nNNProvider: {} points; {} outside the training domain went to the exact "
-      "amplitude, and {} had no stable exact value\n",
-      served.summary, calls_, served.outside_domain - served.unanswered, served.unanswered);
+      "provider, and {} had no stable exact value\n",
+      served.summary(), calls_, served.outside_domain() - served.unanswered(), served.unanswered());
   if (settings_.exact_weight) {
     text += std::format("NNProvider: {} events kept the surrogate's weight as their exact one\n",
                         unstable_events_);

@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "ATOOLS/Phys/Cluster_Amplitude.H"
 #include "PHASIC++/Process/Single_Process.H"
 #include "olp_process.hpp"
+#include "reweighting/corrector.hpp"
 #include "run_card.hpp"
 
 namespace ampnn::sherpa {
@@ -30,12 +32,19 @@ class LoopInduced final : public PHASIC::Single_Process {
   // The shower's starting configuration, with a leading-colour flow. The caller owns it.
   ATOOLS::Cluster_Amplitude* core_amplitude(const ATOOLS::Vec4D_Vector& momenta);
 
-  // For the current event: exact / surrogate, or 1 where the exact value is unstable.
-  double exact_ratio();
-  std::size_t replicas() const { return olp_->replicas(); }
-  // For the current event: each replica's value over the served one.
-  std::vector<double> replica_ratios();
+  const blha::Subprocess& subprocess() const { return olp_->subprocess(); }
+  // If its events are to be corrected.
+  const std::optional<reweighting::Corrector>& corrector() const { return corrector_; }
+  // From the integration.
+  const reweighting::ErrorProfile& error_profile() const { return error_profile_; }
   std::string summary() const;
+
+  // These are for the current event.
+  reweighting::Record record();
+  // exact / surrogate, or 1 where the exact value is unstable.
+  double exact_ratio();
+  // Each replica's value over the served one.
+  std::vector<double> replica_ratios();
 
  private:
   void check_orders(const PHASIC::Process_Info& info) const;
@@ -43,6 +52,9 @@ class LoopInduced final : public PHASIC::Single_Process {
 
   Settings settings_;
   std::unique_ptr<OlpProcess> olp_;
+  std::optional<reweighting::Corrector> corrector_;
+  reweighting::ErrorProfile error_profile_;
+  double latest_error_ = 0;
   unsigned long long calls_ = 0, unanswered_seen_ = 0, unstable_events_ = 0;
   double total_weight_ = 0, unanswered_weight_ = 0;
 };

@@ -4,9 +4,9 @@
 #include <regex>
 
 #include "ATOOLS/Org/Data_Reader.H"
+#include "ATOOLS/Org/Exception.H"
 #include "ATOOLS/Org/Run_Parameter.H"
 #include "core/text.hpp"
-#include "olp_process.hpp"
 
 namespace ampnn::sherpa {
 namespace {
@@ -49,13 +49,23 @@ bool parse_switch(const std::string& key, const Statement& values) {
   return values[0] == "1";
 }
 
-// The model counts through its checksum, and a tag through the places that use it.
+reweighting::Policy parse_policy(const Statement& values) {
+  std::string text;
+  for (const std::string& value : values) text += (text.empty() ? "" : " ") + value;
+  try {
+    return reweighting::Policy(text);
+  } catch (const Error& error) {
+    stop(std::string("NN_REWEIGHT: ") + error.what());
+  }
+}
+
+// The providers count through their identities, and a tag through the places that use it.
 bool affects_integration(const std::string& key) {
   static const std::regex kOthers(
       "EVENTS|RANDOM_SEED[1-4]?|EVENT_(OUTPUT|FILE_PATH|DISPLAY_INTERVAL|GENERATION_MODE|SEED_.*)|"
       "(EVT_|FUNCTION_|LOG_|ANALYSIS_)?OUTPUT(_.*)?|LOG_FILE|BATCH_MODE|PRETTY_PRINT|FILE_SIZE|"
       "TIMEOUT|ANALYSIS|HEPMC_.*|LHEF_.*|(SCALE_|PDF_)?VARIATIONS|USERHOOK|RESULT_DIRECTORY|"
-      "RUNDATA|NN_(MODEL|EXACT_WEIGHT|REPLICA_WEIGHTS)|.*:");
+      "RUNDATA|NN_(MODEL|EXACT|EXACT_WEIGHT|REPLICA_WEIGHTS|REWEIGHT|AUDIT)|.*:");
   return !std::regex_match(key, kOthers);
 }
 
@@ -63,26 +73,40 @@ std::string without_section(const std::string& file) { return file.substr(0, fil
 
 }  // namespace
 
+void stop(const std::string& cause) {
+  throw ATOOLS::Exception(ATOOLS::ex::missing_input, cause, "ampnn", "NNProvider");
+}
+
 Settings::Settings() {
   auto settings = run_settings();
   // Sherpa refuses to write variations to HepMC without their names.
   const Statement& named = settings["HEPMC_USE_NAMED_WEIGHTS"];
-  replica_weights = !named.empty() && named[0] == "1";
+  replica_weights = named_weights = !named.empty() && named[0] == "1";
   for (const auto& [key, values] : settings) {
     if (key == "NN_MODEL") {
       if (values.empty()) stop("NN_MODEL needs a model's name or path");
       models = values;
+    } else if (key == "NN_EXACT") {
+      if (values.size() != 1) stop("NN_EXACT needs one provider, with no space in its path");
+      exact = values[0];
+    } else if (key == "NN_TOP_LOOP") {
+      top_loop = parse_switch(key, values);
+    } else if (key == "NN_REWEIGHT") {
+      policy = parse_policy(values);
+      states_policy = true;
+    } else if (key == "NN_AUDIT") {
+      audit = parse_switch(key, values);
     } else if (key == "NN_EXACT_WEIGHT") {
       exact_weight = parse_switch(key, values);
     } else if (key == "NN_REPLICA_WEIGHTS") {
-      const bool is_wanted = parse_switch(key, values);
-      if (is_wanted && !replica_weights) stop(key + " needs HEPMC_USE_NAMED_WEIGHTS 1");
-      replica_weights = is_wanted;
+      replica_weights = parse_switch(key, values);
+      if (replica_weights && !named_weights) stop(key + " needs HEPMC_USE_NAMED_WEIGHTS 1");
     } else if (key == "NN_RECORD") {
       record = parse_count(key, values);
     } else if (lower(key).starts_with("nn_")) {
       stop("unknown setting " + key +
-           "; the settings are NN_MODEL, NN_EXACT_WEIGHT, NN_REPLICA_WEIGHTS and NN_RECORD");
+           "; the settings are NN_MODEL, NN_EXACT, NN_TOP_LOOP, NN_REWEIGHT, NN_AUDIT, "
+           "NN_EXACT_WEIGHT, NN_REPLICA_WEIGHTS and NN_RECORD");
     }
   }
 }

@@ -1,5 +1,6 @@
 """Running the programs that tests drive."""
 
+import gzip
 import json
 import re
 import subprocess
@@ -64,6 +65,15 @@ def read_events(hepmc):
         )
         momenta = np.array([line[3:7] for line in lines if line[:1] == ["P"]], dtype=float)
         yield weights, float(lines[0][3]), np.roll(momenta, 1, axis=1)
+
+
+def event_table(path):
+    """A HepMC_Short file's weights by name, its momenta and its running cross section."""
+    text = (gzip.decompress if path.suffix == ".gz" else bytes)(path.read_bytes()).decode()
+    weights, _, momenta = zip(*read_events(text), strict=True)
+    columns = {name: np.array([event[name] for event in weights]) for name in weights[0]}
+    running = np.array(re.findall(r"\nC (\S+) (\S+)", text), float)
+    return columns | {"momenta": np.array(momenta), "cross section": running}
 
 
 def dataset_of(folder, process, momenta, value):

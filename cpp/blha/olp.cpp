@@ -8,6 +8,7 @@
 #include <format>
 #include <fstream>
 #include <limits>
+#include <map>
 
 #include "blha/contract.hpp"
 #include "core/text.hpp"
@@ -17,6 +18,7 @@ namespace {
 
 using ampnn::Error;
 using ampnn::blha::Contract;
+using ampnn::blha::find;
 using ampnn::blha::Subprocess;
 
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
@@ -27,7 +29,8 @@ constexpr int kMaxPrintedErrors = 20;
 decltype(Contract::subprocesses) subprocesses;
 ampnn::Parameters parameters;
 bool alpha_is_set = false;
-std::array<double, 7> quark_masses{};  // by PDG code, as the caller has set them
+std::map<std::string, double> constants;  // masses and widths, as the caller has set them
+std::string conflict;                     // between those and a process
 std::atomic<long long> errors_to_print = kMaxPrintedErrors;
 thread_local std::array<char, 1024> last_error{};
 
@@ -51,15 +54,6 @@ Value* non_null(Value* pointer) {
 
 void set_status(int* status, int value) {
   if (status != nullptr) *status = value;
-}
-
-const Subprocess& find(int label) {
-  const auto found = subprocesses.find(label);
-  if (found == subprocesses.end()) {
-    throw Error(subprocesses.empty() ? "OLP_Start has not succeeded"
-                                     : std::format("no process has the label {}", label));
-  }
-  return *found->second;
 }
 
 // BLHA's five numbers a leg, without the masses.
@@ -95,13 +89,27 @@ Contract sign(const char* path, const char* answer_file) {
   return contract;
 }
 
-void check_quark_masses(const Subprocess& subprocess) {
-  const ampnn::Description& served = subprocess.provider().description();
+// What cannot be factored out of an amplitude must be as the caller has set it.
+void check_constants(const ampnn::Provider& provider) {
+  const ampnn::Description& served = provider.description();
   for (int code = 1; code <= served.light_flavours; ++code) {
-    if (quark_masses.at(code) != 0) {
+    const auto mass = constants.find(std::format("mass({})", code));
+    if (mass != constants.end() && mass->second != 0) {
       throw Error(std::format("quark {} has a mass of {} GeV, but '{}' holds for {}", code,
-                              quark_masses.at(code), served.name, served.loop_content()));
+                              mass->second, served.name, provider.loop_content()));
     }
+  }
+  const auto check = [&](const std::string& key, double own, double tolerance) {
+    const auto set = constants.find(key);
+    if (set == constants.end() || std::abs(set->second - own) <= tolerance * own) return;
+    throw Error(
+        std::format("{} is {:g}, but '{}' holds for {:g}", key, set->second, served.name, own));
+  };
+  const auto own = provider.process().blha_constants();
+  for (const auto& [key, value] : own) check(key, value, 1e-6);
+  // The tolerance admits the real part of a complex mixing angle.
+  if (own.contains("mass(24)")) {
+    check("sw2", 1 - std::pow(own.at("mass(24)") / own.at("mass(23)"), 2), 1e-3);
   }
 }
 
@@ -116,10 +124,14 @@ int set_parameter(const std::string& key, double value, double imaginary) {
       throw Error(std::format("{} must be a positive real number, not {}", key, value));
     return 1;
   }
-  for (std::size_t code = 1; code < quark_masses.size(); ++code) {
-    if (key != std::format("mass({})", code)) continue;
-    quark_masses[code] = value;
-    for (const auto& entry : subprocesses) check_quark_masses(*entry.second);
+  if (!key.starts_with("mass(") && !key.starts_with("width(") && key != "sw2") return 2;
+  constants[key] = value;
+  conflict.clear();
+  try {
+    for (const auto& entry : subprocesses) check_constants(entry.second->provider());
+  } catch (const Error& error) {
+    conflict = error.what();
+    throw;
   }
   return 2;
 }
@@ -134,7 +146,7 @@ double evaluate(const int* label, const double* momenta, const double* mu, const
     const auto [slot, size] = subprocess.options().layout;
     std::fill_n(result, size, 0.0);
     result[slot] = kNaN;
-    check_quark_masses(subprocess);
+    if (!conflict.empty()) throw Error(conflict);
     if (subprocess.options().needs_alpha && !alpha_is_set) {
       throw Error("with this EWScheme or ModelFile, alpha must be given by OLP_SetParameter");
     }
@@ -151,11 +163,21 @@ double evaluate(const int* label, const double* momenta, const double* mu, const
 
 }  // namespace
 
+const Subprocess& ampnn::blha::find(int label) {
+  const auto found = subprocesses.find(label);
+  if (found == subprocesses.end()) {
+    throw Error(subprocesses.empty() ? "OLP_Start has not succeeded"
+                                     : std::format("no process has the label {}", label));
+  }
+  return *found->second;
+}
+
 void OLP_Start(const char* contract, int* status) {
   subprocesses.clear();
+  conflict.clear();
   set_status(status, guarded([&] {
                auto started = sign(contract, nullptr).subprocesses;
-               for (const auto& entry : started) check_quark_masses(*entry.second);
+               for (const auto& entry : started) check_constants(entry.second->provider());
                subprocesses = std::move(started);
                return 1;
              }));
@@ -217,7 +239,7 @@ int ampnn_add_process(const char* order) {
     const Contract contract(non_null(order));
     if (!contract.first_cause.empty()) throw Error(contract.first_cause);
     const auto& subprocess = contract.subprocesses.begin()->second;
-    check_quark_masses(*subprocess);
+    check_constants(subprocess->provider());
     const int label = subprocesses.empty() ? 1 : std::max(subprocesses.rbegin()->first, 0) + 1;
     subprocesses.emplace(label, subprocess);
     return label;
@@ -236,7 +258,7 @@ int ampnn_describe(int label, ampnn_process_info* info) {
     const Subprocess& subprocess = find(label);
     const ampnn::Provider& provider = subprocess.provider();
     *non_null(info) = {.summary = subprocess.summary().c_str(),
-                       .identity = provider.description().identity.c_str(),
+                       .identity = subprocess.identity().c_str(),
                        .alpha_s_power = provider.process().alpha_s_power(),
                        .alpha_power = provider.process().alpha_power(),
                        .outside_domain = subprocess.outside_domain(),

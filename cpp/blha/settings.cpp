@@ -32,7 +32,7 @@ int parse_integer(const std::string& value) {
   return *number;
 }
 
-// Keywords that change nothing for a finite, massless, loop-induced amplitude.
+// Keywords that change nothing for a finite, loop-induced amplitude.
 bool check_neutral(const std::string& key, const std::string& value) {
   static const std::set<std::string> kAnyValue = {
       "accuracytarget",  "precision",          "debugunstable",  "massiveparticlescheme",
@@ -78,6 +78,9 @@ void Settings::apply(std::string_view line) {
   if (key == "ampnnmodel") {
     if (rest.empty()) throw Error("expected a model's name or path");
     options_.model = rest;
+  } else if (key == "ampnnexact") {
+    if (rest.empty()) throw Error("expected an exact provider");
+    options_.exact = rest;
   } else if (key == "answerfile") {
     answer_file_ = rest;
   } else if (key == "amplitudetype") {

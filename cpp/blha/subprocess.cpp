@@ -2,68 +2,136 @@
 
 #include <format>
 #include <limits>
+#include <utility>
 
 #include "core/text.hpp"
 
 namespace ampnn::blha {
 namespace {
 
-std::shared_ptr<Provider> named_provider(const Process& process, const std::string& model) {
-  if (lower(model) == "exact") return exact_provider(process);
-  if (lower(model) == "envelope") return envelope_provider(process);
-  return load_surrogate(model.empty() ? shipped_model(process) : model, process);
+// An event asks for the exact value of its point for several purposes, one after the other.
+class Remembering final : public Provider {
+ public:
+  Remembering(std::shared_ptr<Provider> inner, std::atomic<unsigned long long>& calls)
+      : Provider(inner->process(), inner->description()), inner_(std::move(inner)), calls_(calls) {}
+
+ private:
+  void compute(std::span<const Point> points, std::span<Result> results) const override {
+    const std::scoped_lock lock(mutex_);
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      const Momenta momenta = points[i].momenta;
+      if (!std::ranges::equal(momenta, momenta_)) {
+        ++calls_;
+        result_ = inner_->evaluate({momenta, kUnitCouplings});
+        momenta_.assign(momenta.begin(), momenta.end());
+      }
+      results[i] = result_;
+    }
+  }
+
+  std::shared_ptr<Provider> inner_;
+  std::atomic<unsigned long long>& calls_;
+  mutable std::mutex mutex_;
+  mutable std::vector<Momentum> momenta_;
+  mutable Result result_;
+};
+
+bool is_external(const std::string& choice) {
+  return !choice.empty() && lower(choice) != "builtin" && lower(choice) != "none";
+}
+
+std::shared_ptr<Provider> chosen_exact(const Process& process, const std::string& choice) {
+  if (lower(choice) == "none" || (choice.empty() && !is_diphoton(process))) {
+    throw Error(std::format(
+        "no exact provider is at hand for {}: name one with NN_EXACT, or Extra AmpnnExact",
+        process.legs_str()));
+  }
+  return is_external(choice) ? external_provider(process, choice) : exact_provider(process);
+}
+
+std::shared_ptr<Provider> named_provider(const Process& process, const Options& options) {
+  process.require_loop_induced();
+  if (lower(options.model) == "exact") return chosen_exact(process, options.exact);
+  if (lower(options.model) == "envelope") return envelope_provider(process);
+  return load_surrogate(options.model.empty() ? shipped_model(process) : options.model, process);
+}
+
+std::string described(const Description& source) {
+  return std::format("{} ({}, engine {}{})", source.name, source.identity, source.engine,
+                     source.note.empty() ? "" : "; " + source.note);
 }
 
 }  // namespace
 
 Subprocess::Subprocess(const Process& process, const Options& options)
-    : provider_(named_provider(process, options.model)),
+    : provider_(named_provider(process, options)),
       envelope_(process),
       factor_(conversion_factor(process, {}, options.normalisation)),
       options_(options) {
   const Description& served = provider_->description();
-  summary_ = std::format("{} from {} ({}, engine {}); loop content: {}", process.str(), served.name,
-                         served.identity, served.engine, served.loop_content());
-  has_fallback_ = served.name != "exact" && has_exact_provider(process) &&
-                  served.light_flavours == kExactLightFlavours;
+  summary_ = std::format("{} from {}; loop content: {}", provider_->process().str(),
+                         described(served), provider_->loop_content());
+  identity_ = served.identity;
+  const bool fits = has_exact_provider(process) && served.light_flavours == kExactLightFlavours;
+  has_exact_ = is_surrogate() && (options.exact.empty() ? fits : lower(options.exact) != "none");
+  if (has_exact_ && !options.exact.empty()) {
+    summary_ += "; exact values from " + described(exact()->description());
+    if (is_external(options.exact)) identity_ += exact()->description().identity;
+  }
 }
 
-const Provider& Subprocess::exact() const {
-  std::call_once(exact_once_, [&] { exact_ = exact_provider(provider_->process()); });
-  return *exact_;
+const std::shared_ptr<const Provider>& Subprocess::exact() const {
+  std::call_once(exact_once_, [&] {
+    const bool is_own = lower(options_.model) == "exact";
+    const auto inner = is_own ? provider_ : chosen_exact(provider_->process(), options_.exact);
+    require_same_amplitude(*provider_, *inner);
+    exact_ = std::make_shared<Remembering>(inner, exact_calls_);
+  });
+  return exact_;
 }
 
 Result Subprocess::evaluate(const Point& point) const {
   Result result = provider_->evaluate(point);
   if (!result.in_domain) {
     ++outside_domain_;
-    if (has_fallback_) {
-      if (const Result fallback = exact().evaluate(point); fallback.in_domain) result = fallback;
+    if (is_served_exactly(point, result)) {
+      result = exact()->evaluate(point);
+    } else {
+      ++unanswered_;
     }
-    if (!result.in_domain) ++unanswered_;
   }
-  result.value *= factor_;
-  result.error *= factor_;
-  return result;
+  return result *= factor_;
+}
+
+bool Subprocess::is_served_exactly(const Point& point, const Result& own) const {
+  return !own.in_domain && has_exact_ && exact()->evaluate(point).in_domain;
 }
 
 double Subprocess::exact_ratio(const Point& point) const {
-  const Description& served = provider_->description();
-  if (served.light_flavours != kExactLightFlavours) {
-    throw Error(std::format("the model '{}' has {}, but the exact amplitude has {}", served.name,
-                            served.loop_content(), exact().description().loop_content()));
-  }
-  const Result reference = exact().evaluate(point);
+  const Result reference = exact()->evaluate(point);
   if (!reference.in_domain) return std::numeric_limits<double>::quiet_NaN();
-  const Result result = provider_->evaluate(point);
-  return result.in_domain ? reference.value / result.value : 1;
+  const Result own = provider_->evaluate(point);
+  return is_served_exactly(point, own) ? 1 : reference.value / own.value;
 }
 
 std::vector<double> Subprocess::replica_ratios(const Point& point) const {
-  const bool is_exact =
-      provider_->description().replicas == 0 ||
-      (has_fallback_ && !provider_->evaluate(point).in_domain && exact().evaluate(point).in_domain);
+  const bool is_exact = !is_surrogate() || is_served_exactly(point, provider_->evaluate(point));
   return is_exact ? std::vector(replicas(), 1.0) : provider_->replica_ratios(point);
+}
+
+reweighting::Record Subprocess::record(Momenta momenta) const {
+  reweighting::Record record;
+  if (!is_surrogate()) return record;
+  const Point point{momenta, kUnitCouplings};
+  const Result own = provider_->evaluate(point);
+  if (is_served_exactly(point, own)) return record;
+  record.model = std::stoull(provider_->description().identity, nullptr, 16);
+  record.value = own.value;
+  // Outside the domain, the stated error means nothing.
+  record.error = std::max(std::abs(own.error / own.value), own.in_domain ? 0.0 : 1.0);
+  record.codes = provider_->process().codes();
+  record.momenta.assign(momenta.begin(), momenta.end());
+  return record;
 }
 
 }  // namespace ampnn::blha

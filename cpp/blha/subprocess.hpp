@@ -11,6 +11,7 @@
 #include "ampnn/provider.hpp"
 #include "core/envelope.hpp"
 #include "core/normalisation.hpp"
+#include "reweighting/record.hpp"
 
 namespace ampnn::blha {
 
@@ -25,6 +26,8 @@ constexpr Layout kNJetLayout{4, 11};
 struct Options {
   // A shipped name, a path, "exact" or "envelope"; or empty for the shipped model.
   std::string model;
+  // An external provider, "builtin" or "none"; or empty for the built-in amplitude where it fits.
+  std::string exact;
   Normalisation normalisation;
   Layout layout;
   // The order implies a value of alpha that ampnn cannot derive, so the caller has to set it.
@@ -39,34 +42,48 @@ class Subprocess {
   const Provider& provider() const { return *provider_; }
   const Envelope& envelope() const { return envelope_; }
   const std::string& summary() const { return summary_; }
+  // Changes whenever the served values do.
+  const std::string& identity() const { return identity_; }
   const Options& options() const { return options_; }
+  bool is_surrogate() const { return provider_->description().replicas > 0; }
   unsigned long long outside_domain() const { return outside_domain_; }
   unsigned long long unanswered() const { return unanswered_; }
+  unsigned long long exact_calls() const { return exact_calls_; }
 
-  // In the ordered normalisation. The exact amplitude answers outside the training domain.
+  // Whether an exact provider stands behind the surrogate.
+  bool has_exact() const { return has_exact_; }
+  // Throws Error if there is none. It does not compute the same point twice in a row.
+  const std::shared_ptr<const Provider>& exact() const;
+
+  // In the ordered normalisation. The exact provider answers outside the training domain.
   Result evaluate(const Point& point) const;
-  // NaN where the exact value is unstable.
+  // exact / served; NaN where the exact value is unstable.
   double exact_ratio(const Point& point) const;
   // A provider without replicas counts as its own only one.
   std::size_t replicas() const {
     return std::max<std::size_t>(provider_->description().replicas, 1);
   }
-  // All 1 where the exact amplitude answers.
+  // All 1 where the exact provider answers.
   std::vector<double> replica_ratios(const Point& point) const;
+  // The model's part of an event's record.
+  reweighting::Record record(Momenta momenta) const;
 
  private:
-  const Provider& exact() const;
+  bool is_served_exactly(const Point& point, const Result& own) const;
 
   std::shared_ptr<Provider> provider_;
   Envelope envelope_;
   double factor_;
   Options options_;
-  std::string summary_;
-  bool has_fallback_;
-  // Made on first use, which most runs never reach.
+  std::string summary_, identity_;
+  bool has_exact_;
+  // The built-in one is made on first use, which a run without reweighting may never reach.
   mutable std::once_flag exact_once_;
-  mutable std::shared_ptr<Provider> exact_;
-  mutable std::atomic<unsigned long long> outside_domain_ = 0, unanswered_ = 0;
+  mutable std::shared_ptr<const Provider> exact_;
+  mutable std::atomic<unsigned long long> outside_domain_ = 0, unanswered_ = 0, exact_calls_ = 0;
 };
+
+// The process with a label, for adapters that link this library's objects. Throws Error.
+const Subprocess& find(int label);
 
 }  // namespace ampnn::blha

@@ -27,14 +27,31 @@ class EnvelopeProvider final : public Provider {
   Envelope envelope_;
 };
 
+bool closes_quark_lines(const Process& process, const std::vector<std::size_t>& order) {
+  const auto outgoing_code = [&](std::size_t position) {
+    const std::size_t leg = order[position % order.size()];
+    const int code = process.codes()[leg];
+    return leg < kIncoming && code != kGluon ? -code : code;
+  };
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    if (outgoing_code(i) < 0 && outgoing_code(i + 1) != -outgoing_code(i)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Envelope::Envelope(const Process& process)
-    : s_power_(process.mass_dimension() / 2 + static_cast<int>(process.find(kGluon).size())) {
-  Order order = process.find(kGluon);
+    : is_reflectable_(process.partons() == process.find(kGluon)),
+      s_power_(process.mass_dimension() / 2 + static_cast<int>(process.partons().size())) {
+  process.require_loop_induced();
+  Order order = process.partons();
   for (bool more = true; more; more = std::next_permutation(order.begin() + 1, order.end())) {
-    if (order[1] <= order.back()) orders_.push_back(order);
+    if (is_reflectable_ ? order[1] <= order.back() : closes_quark_lines(process, order)) {
+      orders_.push_back(order);
+    }
   }
+  if (orders_.empty()) throw Error(process.legs_str() + " changes a quark's flavour");
 }
 
 double Envelope::term(const Order& order, Momenta momenta) {
@@ -54,9 +71,9 @@ double Envelope::operator()(Momenta momenta) const {
 }
 
 std::vector<std::size_t> Envelope::draw_order(Momenta momenta, double random) const {
-  const bool reverse = random >= 0.5;
-  double rest = (2 * random - (reverse ? 1 : 0)) * (*this)(momenta) /
-                integer_power(partonic_s(momenta), s_power_);
+  const bool reverse = is_reflectable_ && random >= 0.5;
+  if (is_reflectable_) random = 2 * random - (reverse ? 1 : 0);
+  double rest = random * (*this)(momenta) / integer_power(partonic_s(momenta), s_power_);
   auto chosen = orders_.begin();
   for (; chosen + 1 != orders_.end(); ++chosen) {
     rest -= term(*chosen, momenta);

@@ -13,7 +13,7 @@ constexpr double kTolerance = 1e-6;
 
 }  // namespace
 
-void check_momenta(Momenta momenta) {
+void check_momenta(const Process& process, Momenta momenta) {
   Momentum imbalance;
   for (std::size_t leg = 0; leg < momenta.size(); ++leg) {
     const Momentum& p = momenta[leg];
@@ -30,9 +30,10 @@ void check_momenta(Momenta momenta) {
   const double s = partonic_s(momenta);
   for (std::size_t leg = 0; leg < momenta.size(); ++leg) {
     const double mass2 = dot(momenta[leg], momenta[leg]);
-    if (std::abs(mass2) > kTolerance * std::abs(s)) {
-      throw Error(std::format("leg {} is off shell: p^2 = {:.6g} GeV^2, but it must be massless",
-                              leg + 1, mass2));
+    const double mass = process.masses()[leg];
+    if (std::abs(mass2 - mass * mass) > kTolerance * std::abs(s)) {
+      throw Error(std::format("leg {} is off shell: p^2 = {:.6g} GeV^2, but its mass is {} GeV",
+                              leg + 1, mass2, mass));
     }
   }
   if (s <= 0) throw Error("the incoming momenta are parallel");

@@ -3,11 +3,12 @@
 #include <cmath>
 
 #include "ampnn/momentum.hpp"
+#include "ampnn/process.hpp"
 
 namespace ampnn {
 
-// Throws Error unless the momenta are finite, physical, massless and conserved.
-void check_momenta(Momenta momenta);
+// Throws Error unless the momenta are finite, physical, on shell and conserved.
+void check_momenta(const Process& process, Momenta momenta);
 
 // The squared partonic energy.
 inline double partonic_s(Momenta momenta) { return 2 * dot(momenta[0], momenta[1]); }

@@ -19,7 +19,7 @@ void check_point(const Process& process, const Point& point) {
     throw Error(std::format("the process {} has {} legs, but {} momenta were given", process.str(),
                             process.legs(), point.momenta.size()));
   }
-  check_momenta(point.momenta);
+  check_momenta(process, point.momenta);
   check_positive("mu", point.parameters.mu);
   check_positive("alpha_s", point.parameters.alpha_s);
   check_positive("alpha", point.parameters.alpha);
@@ -27,9 +27,28 @@ void check_point(const Process& process, const Point& point) {
 
 }  // namespace
 
-std::string Description::loop_content() const {
-  if (light_flavours == 0) return "none";
-  return std::format("{} massless quark flavours, no top quark", light_flavours);
+double coupling_factor(const Process& process, const Parameters& parameters) {
+  if (!process.is_loop_induced()) return parameters.alpha_s;
+  return integer_power(parameters.alpha_s, process.alpha_s_power()) *
+         integer_power(parameters.alpha, process.alpha_power());
+}
+
+std::string Provider::loop_content() const {
+  if (description_.light_flavours == 0) return "none";
+  const double mass = process_.top_mass();
+  return std::format(
+      "{} massless quark flavours{}", description_.light_flavours,
+      mass == 0 ? ", no top quark" : std::format(" and a top quark of {} GeV", mass));
+}
+
+void require_same_amplitude(const Provider& model, const Provider& exact) {
+  if (model.process().str() == exact.process().str() &&
+      model.description().light_flavours == exact.description().light_flavours) {
+    return;
+  }
+  throw Error(std::format("the model '{}' is for {} with {}, but the exact provider for {} with {}",
+                          model.description().name, model.process().str(), model.loop_content(),
+                          exact.process().str(), exact.loop_content()));
 }
 
 void Provider::evaluate(std::span<const Point> points, std::span<Result> results) const {
@@ -43,11 +62,7 @@ void Provider::evaluate(std::span<const Point> points, std::span<Result> results
   }
   compute(points, results);
   for (std::size_t i = 0; i < points.size(); ++i) {
-    const Parameters& parameters = points[i].parameters;
-    const double couplings = integer_power(parameters.alpha_s, process_.alpha_s_power()) *
-                             integer_power(parameters.alpha, process_.alpha_power());
-    results[i].value *= couplings;
-    results[i].error *= couplings;
+    results[i] *= coupling_factor(process_, points[i].parameters);
   }
 }
 

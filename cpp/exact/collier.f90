@@ -1,4 +1,4 @@
-! The C interface to COLLIER's massless tensor coefficients. See collier.cpp.
+! The C interface to COLLIER's tensor coefficients, for loops with one mass. See collier.cpp.
 
 subroutine ampnn_collier_initialise(max_points, caches, banner_unit) bind(C)
   use iso_c_binding, only: c_int
@@ -28,26 +28,30 @@ subroutine ampnn_collier_begin_point(slot) bind(C)
   call InitEvent_cll(slot)
 end subroutine
 
-subroutine ampnn_collier_box(invariants, coefficients) bind(C)
+subroutine ampnn_collier_box(invariants, mass2, coefficients) bind(C)
   use iso_c_binding, only: c_double, c_double_complex
   use collier
   implicit none
   real(c_double), intent(in) :: invariants(6)
+  real(c_double), value :: mass2
   complex(c_double_complex), intent(out) :: coefficients(0:2, 0:4, 0:4, 0:4)
   complex(c_double_complex) :: poles(0:2, 0:4, 0:4, 0:4)
-  complex(c_double_complex), parameter :: masses(4) = 0
+  complex(c_double_complex) :: masses(4)
 
+  masses = mass2
   call D_cll(coefficients, poles, cmplx(invariants, kind=c_double), masses, 4)
 end subroutine
 
-subroutine ampnn_collier_pentagon(invariants, coefficients) bind(C)
+subroutine ampnn_collier_pentagon(invariants, mass2, coefficients) bind(C)
   use iso_c_binding, only: c_double, c_double_complex
   use collier
   implicit none
   real(c_double), intent(in) :: invariants(10)
+  real(c_double), value :: mass2
   complex(c_double_complex), intent(out) :: coefficients(0:2, 0:5, 0:5, 0:5, 0:5)
   complex(c_double_complex) :: poles(0:2, 0:5, 0:5, 0:5, 0:5)
-  complex(c_double_complex), parameter :: masses(5) = 0
+  complex(c_double_complex) :: masses(5)
 
+  masses = mass2
   call E_cll(coefficients, poles, cmplx(invariants, kind=c_double), masses, 5)
 end subroutine

@@ -9,7 +9,8 @@
 
 namespace ampnn::exact {
 
-SquaredAmplitude diphoton_amplitude(const LoopTable& table, Momenta incoming) {
+SquaredAmplitude diphoton_amplitude(const LoopTable& table, Momenta incoming,
+                                    std::span<const Quarks> quarks) {
   const std::size_t last = incoming.size() - 1;
   const Eigen::Index physical = Eigen::Index{1} << incoming.size();
   const Eigen::Index longitudinal = physical / 2;
@@ -22,18 +23,20 @@ SquaredAmplitude diphoton_amplitude(const LoopTable& table, Momenta incoming) {
     }
   }
 
-  Integrals integrals(incoming);
   Numerator numerator;
   Eigen::VectorXcd diagram(physical + longitudinal);
   Eigen::MatrixXcd amplitudes = Eigen::MatrixXcd::Zero(diagram.size(), table.colour_matrix.rows());
   std::vector<const Current*> attached;
-  for (const Loop& loop : table.loops) {
-    const Series integral = integrals(loop.vertices);
-    for (const Term& term : loop.terms) {
-      attached.clear();
-      for (const std::size_t index : term.currents) attached.push_back(&currents[index]);
-      numerator.contract(loop.vertices, attached, integrals, integral, diagram);
-      amplitudes.noalias() += diagram * term.colour.transpose();
+  for (const auto [mass, squared_charges] : quarks) {
+    Integrals integrals(incoming, mass);
+    for (const Loop& loop : table.loops) {
+      const Series integral = integrals(loop.vertices);
+      for (const Term& term : loop.terms) {
+        attached.clear();
+        for (const std::size_t index : term.currents) attached.push_back(&currents[index]);
+        numerator.contract(loop.vertices, attached, integrals, integral, diagram);
+        amplitudes.noalias() += squared_charges * diagram * term.colour.transpose();
+      }
     }
   }
 

@@ -47,7 +47,7 @@ void assemble(const std::complex<double>* coefficients, std::span<const Momentum
 
 // A set and its complement share one invariant, bit for bit, and an on-shell leg has an exact
 // zero: COLLIER recognises singular and repeated integrals by equality.
-Integrals::Integrals(Momenta incoming) {
+Integrals::Integrals(Momenta incoming, double mass) : mass_(mass) {
   const LegSet all = (1U << incoming.size()) - 1;
   decltype(invariants_) pair_sums{};
   for (LegSet legs = 1; legs <= all; ++legs) {
@@ -60,7 +60,7 @@ Integrals::Integrals(Momenta incoming) {
   for (LegSet legs = 1; legs < all; ++legs) {
     invariants_[legs] = pair_sums[size(legs) < size(all ^ legs) ? legs : all ^ legs];
   }
-  collier::begin_point(incoming.size());
+  collier::begin_point(incoming.size(), mass > 0);
 }
 
 Series Integrals::operator()(const std::vector<LegSet>& vertices) {
@@ -76,7 +76,7 @@ Series Integrals::from_collier(const std::vector<LegSet>& vertices) {
   for (std::size_t k = 0; k < invariants.size(); ++k) {
     invariants[k] = invariants_[before[k % n] ^ before[(k + k / n + 1) % n]];
   }
-  collier::integrate(invariants, coefficients_);
+  collier::integrate(invariants, mass_ * mass_, coefficients_);
 
   std::vector<Momentum> offsets;
   std::size_t size = collier::kMetricOrders;
@@ -101,8 +101,9 @@ Series Integrals::pentagon(std::vector<LegSet> vertices, LegSet origin) {
   return shift(entry->second, vertices.size(), -1.0 * offset, mirrored);
 }
 
-// Six propagators D_i = q^2 + 2 q.k_i + k_i^2 span q^2, q^mu and 1. So q^mu and 1 are sums of them,
-// each of which cancels a propagator and leaves a pentagon. No Gram determinant appears.
+// Six propagators D_i = q^2 - m^2 + 2 q.k_i + k_i^2 span q^2 - m^2, q^mu and 1. So q^mu and 1 are
+// sums of them, each of which cancels a propagator and leaves a pentagon. No Gram determinant
+// appears.
 Series Integrals::hexagon(const std::vector<LegSet>& vertices) {
   const auto before = legs_before(vertices);
   Eigen::Matrix<double, 6, 6> propagators;

@@ -14,15 +14,17 @@ Matrix2cd slash(const Momentum& v) {
 }
 Matrix2cd slash_bar(const Momentum& v) { return slash({v.e, -v.x, -v.y, -v.z}); }
 
-// The sum over mu of x[index[mu]] times the matrix that multiplies q^mu in slash_bar(q).
+// The sum over mu of x[index[mu]] times the matrix that multiplies q^mu in slash_bar(q), or with a
+// sign of -1 in slash(q).
+template <int kSign>
 Matrix2cd times_loop_momentum(const Matrix2cd* x, const std::array<std::size_t, 4>& index) {
   const Matrix2cd& t = x[index[0]];
   const Matrix2cd& u = x[index[1]];
   const Matrix2cd iv = Complex(0, 1) * x[index[2]];
   const Matrix2cd& w = x[index[3]];
   Matrix2cd result;
-  result.col(0) = t.col(0) - u.col(1) - iv.col(1) - w.col(0);
-  result.col(1) = t.col(1) - u.col(0) + iv.col(0) + w.col(1);
+  result.col(0) = t.col(0) - kSign * (u.col(1) + iv.col(1) + w.col(0));
+  result.col(1) = t.col(1) - kSign * (u.col(0) - iv.col(0) - w.col(1));
   return result;
 }
 
@@ -46,18 +48,22 @@ void add_rational_term(std::span<const Current* const> currents, Eigen::VectorXc
 
 // Starts from the tensor and absorbs one propagator and one vertex at a time. The rank falls as
 // the polarisation states multiply, which costs a fraction of expanding the numerator first.
-// For real vectors the Dirac trace is twice the real part of one Weyl block's, so the tensor's
-// real and imaginary parts go through as two separate states.
-void Numerator::contract(std::span<const LegSet> vertices, std::span<const Current* const> currents,
-                         const Integrals& integrals, const Series& integral,
-                         Eigen::VectorXcd& amplitudes) {
+// For real vectors the Dirac trace is twice the real part of the upper left Weyl block's, so the
+// tensor's real and imaginary parts go through as two separate states. Only a mass mixes that block
+// with the one to its right.
+template <std::size_t kBlocks>
+void Numerator::contract_blocks(std::span<const LegSet> vertices,
+                                std::span<const Current* const> currents,
+                                const Integrals& integrals, const Series& integral,
+                                Eigen::VectorXcd& amplitudes) {
   const auto& table = monomial_table();
   std::size_t size = monomials(vertices.size());
-  product_.resize(2 * size);  // [state][real or imaginary][monomial]
+  // [state][real or imaginary][block][monomial]
+  product_.assign(2 * kBlocks * size, Matrix2cd::Zero());
   for (std::size_t p = 0; p < size; ++p) {
     const Complex component = table[p].factorial * integral[p];
-    product_[p] = component.real() * Matrix2cd::Identity();
-    product_[size + p] = component.imag() * Matrix2cd::Identity();
+    product_[p].diagonal().fill(component.real());
+    product_[kBlocks * size + p].diagonal().fill(component.imag());
   }
   states_.assign(1, 0);
   LegSet entered = 0;
@@ -65,31 +71,51 @@ void Numerator::contract(std::span<const LegSet> vertices, std::span<const Curre
     const Current& current = *currents[v];
     const std::size_t next_size = monomials(vertices.size() - v - 1);
     const std::size_t rows = 2 * states_.size();
-    const Matrix2cd offset = slash_bar(integrals.momentum(entered));
-    // In place: an entry is read only by itself and by those before it.
+    const Momentum& k = integrals.momentum(entered);
+    const std::array offset = {slash_bar(k), slash(k)};
+    absorbed_.resize(rows * kBlocks * next_size);
     for (std::size_t row = 0; row < rows; ++row) {
-      const Matrix2cd* x = &product_[row * size];
+      const Matrix2cd* left = &product_[row * kBlocks * size];
+      Matrix2cd* out = &absorbed_[row * kBlocks * next_size];
       for (std::size_t p = 0; p < next_size; ++p) {
-        const Matrix2cd absorbed = times_loop_momentum(x, table[p].times) + x[p] * offset;
-        product_[row * next_size + p] = absorbed;
+        out[p] = times_loop_momentum<1>(left, table[p].times) + left[p] * offset[0];
+        if constexpr (kBlocks == 2) {
+          const Matrix2cd* right = left + size;
+          out[p] += integrals.mass() * right[p];
+          out[next_size + p] = times_loop_momentum<-1>(right, table[p].times) +
+                               right[p] * offset[1] + integrals.mass() * left[p];
+        }
       }
     }
-    next_product_.resize(current.size() * rows * next_size);
+    product_.resize(current.size() * absorbed_.size());
     next_states_.clear();
-    auto out = next_product_.begin();
+    auto out = product_.begin();
     for (const auto& [state, vector] : current) {
-      const Matrix2cd vertex = slash(vector);
-      for (std::size_t i = 0; i < rows * next_size; ++i) (out++)->noalias() = product_[i] * vertex;
+      const std::array vertex = {slash(vector), slash_bar(vector)};
+      for (std::size_t block = 0, i = 0; block < rows * kBlocks; ++block) {
+        for (std::size_t p = 0; p < next_size; ++p) {
+          (out++)->noalias() = absorbed_[i++] * vertex[block % kBlocks];
+        }
+      }
       for (const std::size_t earlier : states_) next_states_.push_back(earlier + state);
     }
-    product_.swap(next_product_);
     states_.swap(next_states_);
     size = next_size;
     entered |= vertices[v];
   }
+  const auto trace = [&](std::size_t row) { return 2 * product_[row * kBlocks].trace().real(); };
   for (std::size_t i = 0; i < states_.size(); ++i) {
-    amplitudes[static_cast<Eigen::Index>(states_[i])] = {2 * product_[2 * i].trace().real(),
-                                                         2 * product_[2 * i + 1].trace().real()};
+    amplitudes[static_cast<Eigen::Index>(states_[i])] = {trace(2 * i), trace(2 * i + 1)};
+  }
+}
+
+void Numerator::contract(std::span<const LegSet> vertices, std::span<const Current* const> currents,
+                         const Integrals& integrals, const Series& integral,
+                         Eigen::VectorXcd& amplitudes) {
+  if (integrals.mass() == 0) {
+    contract_blocks<1>(vertices, currents, integrals, integral, amplitudes);
+  } else {
+    contract_blocks<2>(vertices, currents, integrals, integral, amplitudes);
   }
   if (vertices.size() == 4) add_rational_term(currents, amplitudes);
 }

@@ -9,7 +9,7 @@
 
 namespace ampnn::exact {
 
-// Contracts the numerator tr[q J1 (q + K1) J2 ... (q - KN) JN] of a loop with its tensor integral.
+// Contracts the numerator tr[(q + m) J1 (q + K1 + m) J2 ... JN] of a loop with its tensor integral.
 class Numerator {
  public:
   // Sets `amplitudes[state]` for every polarisation state. A box includes its rational term.
@@ -17,7 +17,12 @@ class Numerator {
                 const Integrals& integrals, const Series& integral, Eigen::VectorXcd& amplitudes);
 
  private:
-  std::vector<Eigen::Matrix2cd> product_, next_product_;
+  template <std::size_t kBlocks>
+  void contract_blocks(std::span<const LegSet> vertices, std::span<const Current* const> currents,
+                       const Integrals& integrals, const Series& integral,
+                       Eigen::VectorXcd& amplitudes);
+
+  std::vector<Eigen::Matrix2cd> product_, absorbed_;
   std::vector<std::size_t> states_, next_states_;
 };
 

@@ -21,7 +21,8 @@
 namespace ampnn {
 namespace {
 
-constexpr double kSquaredCharges = 3 * (1.0 / 9) + 2 * (4.0 / 9);  // d, s, b; u, c
+constexpr double kLightCharges = 3 * (1.0 / 9) + 2 * (4.0 / 9);  // squared: d, s, b; u, c
+constexpr double kTopCharge = 4.0 / 9;
 
 // Relative accuracies. The Ward residual misses errors below the first; above the second a point
 // is tried again, and above the third it is unstable.
@@ -47,39 +48,40 @@ std::vector<Momentum> loop_momenta(const Process& process, Momenta physical) {
   return incoming;
 }
 
+// Masses are in units of sqrt(s).
+std::vector<exact::Quarks> loop_quarks(double top_mass) {
+  if (top_mass == 0) return {{0, kLightCharges}};
+  return {{0, kLightCharges}, {top_mass, kTopCharge}};
+}
+
 // The diagrams for a process, with COLLIER's cache trained on fixed, generic points.
 const exact::LoopTable& prepared_table(const Process& process) {
   const std::scoped_lock lock(collier_mutex);
   static std::map<std::size_t, exact::LoopTable> tables;
   if (!tables.contains(process.legs())) {
     exact::LoopTable table(process.legs() - 2);
-    std::vector<double> random(4 * (process.legs() - kIncoming));
-    std::vector<Momentum> point(process.legs());
-    double seed = 0;
     for (int i = 0; i < exact::collier::kWarmUpPoints; ++i) {
-      for (double& r : random) r = std::fmod(std::sqrt(1e4 * ++seed + 7), 1.0);
-      flat_point(1, random, point);
-      exact::diphoton_amplitude(table, loop_momenta(process, point));
+      exact::diphoton_amplitude(table, loop_momenta(process, generic_point(process, 1, i)),
+                                loop_quarks(std::numbers::inv_pi));
     }
     tables.emplace(process.legs(), std::move(table));
   }
   return tables.at(process.legs());
 }
 
-bool is_diphoton(const Process& process) {
-  return process.alpha_power() == 2 && process.legs() <= exact::kMaxVertices;
-}
-
 class ExactProvider final : public Provider {
  public:
   explicit ExactProvider(const Process& process)
-      : Provider(process, {.name = "exact",
-                           .identity = "exact-" AMPNN_VERSION,
-                           .light_flavours = kExactLightFlavours,
-                           .engine = "COLLIER"}),
+      : Provider(
+            process,
+            {.name = "exact",
+             .identity = "exact-" AMPNN_VERSION +
+                         (process.top_mass() == 0 ? "" : std::format("-top{}", process.top_mass())),
+             .light_flavours = kExactLightFlavours,
+             .engine = "COLLIER"}),
         table_(prepared_table(process)) {
     constexpr double kFourPi = 4 * std::numbers::pi;
-    factor_ = integer_power(kSquaredCharges / (kFourPi * kFourPi), 2) *
+    factor_ = integer_power(kFourPi, -4) *
               integer_power(kFourPi, process.alpha_s_power() + process.alpha_power()) *
               conversion_factor(process, kSummed, {});
   }
@@ -88,9 +90,10 @@ class ExactProvider final : public Provider {
   void compute(std::span<const Point> points, std::span<Result> results) const override {
     for (std::size_t i = 0; i < points.size(); ++i) {
       const Momenta momenta = points[i].momenta;
-      const auto [square, residual] = most_accurate(loop_momenta(process(), momenta));
-      const double value =
-          factor_ * square * integer_power(partonic_s(momenta), process().mass_dimension() / 2);
+      const double s = partonic_s(momenta);
+      const auto [square, residual] = most_accurate(
+          loop_momenta(process(), momenta), loop_quarks(process().top_mass() / std::sqrt(s)));
+      const double value = factor_ * square * integer_power(s, process().mass_dimension() / 2);
       results[i] = {.value = value,
                     .error = value * std::max(residual, kAccuracyFloor),
                     .in_domain = residual < kUnstableAbove};
@@ -98,12 +101,13 @@ class ExactProvider final : public Provider {
   }
 
   // Relabelling identical legs routes the loop momentum differently, and so rounds differently.
-  exact::SquaredAmplitude most_accurate(std::vector<Momentum> incoming) const {
+  exact::SquaredAmplitude most_accurate(std::vector<Momentum> incoming,
+                                        std::span<const exact::Quarks> quarks) const {
     const std::scoped_lock lock(collier_mutex);
     exact::SquaredAmplitude best{std::numeric_limits<double>::quiet_NaN(),
                                  std::numeric_limits<double>::infinity()};
     for (int attempt = 0; attempt < kAttempts && best.ward_residual > kRetryAbove; ++attempt) {
-      const auto result = exact::diphoton_amplitude(table_, incoming);
+      const auto result = exact::diphoton_amplitude(table_, incoming, quarks);
       if (result.ward_residual < best.ward_residual) best = result;
       const auto photons = incoming.end() - 2;
       std::rotate(incoming.begin(), incoming.begin() + 1, photons);
@@ -118,15 +122,21 @@ class ExactProvider final : public Provider {
 
 }  // namespace
 
+bool is_diphoton(const Process& process) {
+  const auto photons = process.find(kPhoton);
+  return photons.size() == 2 && photons[0] >= kIncoming && process.legs() <= exact::kMaxVertices &&
+         process.find(kGluon).size() + 2 == process.legs();
+}
+
 bool has_exact_provider(const Process& process) {
   return is_diphoton(process) && has_module("collier");
 }
 
 std::shared_ptr<Provider> exact_provider(const Process& process) {
   if (!is_diphoton(process)) {
-    throw Error(std::format(
-        "there is no exact amplitude for {}; the built-in one is g g -> a a + 0, 1 or 2 gluons",
-        process.str()));
+    throw Error(
+        std::format("there is no built-in amplitude for {}, only for g g -> a a + 0, 1 or 2 gluons",
+                    process.legs_str()));
   }
   if (!has_module("collier")) {
     throw Error(

@@ -6,25 +6,24 @@
 #include <array>
 #include <chrono>
 #include <format>
+#include <optional>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "ampnn/provider.hpp"
 #include "core/kinematics.hpp"
+#include "core/normalisation.hpp"
 #include "core/text.hpp"
+#include "python/bindings.hpp"
 #include "sampling/phase_space.hpp"
 #include "surrogate/features.hpp"
 #include "surrogate/partition.hpp"
 #include "surrogate/remoteness.hpp"
 #include "surrogate/surrogate.hpp"
 
-namespace py = pybind11;
-
 namespace ampnn {
 namespace {
-
-using Array = py::array_t<double, py::array::c_style | py::array::forcecast>;
 
 // A view of a (..., legs, 4) array as a list of points.
 class MomentumArray {
@@ -82,6 +81,12 @@ py::tuple evaluate(const Provider& provider, const Array& array, const Parameter
   const std::vector shape(array.shape(), array.shape() + array.ndim() - 2);
   Array value(shape);
   Array error(shape);
+  const bool has_poles = !provider.process().is_loop_induced();
+  std::array<std::optional<Array>, 2> poles;
+  std::array<double*, 2> pole_data{};
+  for (std::size_t i = 0; has_poles && i < poles.size(); ++i) {
+    pole_data[i] = poles[i].emplace(shape).mutable_data();
+  }
   py::array_t<bool> in_domain(shape);
   double* values = value.mutable_data();
   double* errors = error.mutable_data();
@@ -110,17 +115,20 @@ py::tuple evaluate(const Provider& provider, const Array& array, const Parameter
         values[first + i] = results[i].value;
         errors[first + i] = results[i].error;
         flags[first + i] = results[i].in_domain;
+        if (!has_poles) continue;
+        pole_data[0][first + i] = results[i].single_pole;
+        pole_data[1][first + i] = results[i].double_pole;
       }
     }
   }
-  return py::make_tuple(value, error, in_domain);
+  return py::make_tuple(value, error, in_domain, poles[0], poles[1]);
 }
 
 void check_points(const Process& process, const Array& array) {
   const MomentumArray momenta(array, process);
   for (std::size_t i = 0; i < momenta.size(); ++i) {
     try {
-      check_momenta(momenta[i]);
+      check_momenta(process, momenta[i]);
     } catch (const Error& error) {
       fail_at(i, error);
     }
@@ -132,12 +140,12 @@ py::tuple compute_features(const Process& process, const Array& array) {
   const MomentumArray momenta(array, process);
   const Features features(process);
   Array result({momenta.size(), features.size()});
-  py::array_t<float> cosines({momenta.size(), features.cosines()});
+  py::array_t<float> bounded({momenta.size(), features.bounded()});
   for (std::size_t i = 0; i < momenta.size(); ++i) {
     features.compute(momenta[i], result.mutable_data(i),
-                     cosines.mutable_data() + i * features.cosines());
+                     bounded.mutable_data() + i * features.bounded());
   }
-  return py::make_tuple(result, features.logarithms(), cosines);
+  return py::make_tuple(result, features.logarithms(), bounded);
 }
 
 // One row of `width` numbers for each point.
@@ -188,6 +196,15 @@ void bind_providers(py::module_& module) {
       .def(py::init<std::string_view>())
       .def_property_readonly("codes", &Process::codes)
       .def_property_readonly("legs", &Process::legs)
+      .def_property_readonly("masses", &Process::masses)
+      .def_property_readonly("partons", &Process::partons)
+      .def_property_readonly("is_loop_induced", &Process::is_loop_induced)
+      .def_property_readonly("constants", &Process::constants)
+      .def_property_readonly("blha_constants", &Process::blha_constants)
+      .def_property_readonly("legs_str", &Process::legs_str)
+      .def_property_readonly("names_str", &Process::names_str)
+      .def("require_loop_induced", &Process::require_loop_induced)
+      .def("with_constants", &Process::with_constants)
       .def_property_readonly("alpha_s_power", &Process::alpha_s_power)
       .def_property_readonly("alpha_power", &Process::alpha_power)
       .def("is_equivalent", &Process::is_equivalent)
@@ -198,16 +215,28 @@ void bind_providers(py::module_& module) {
       .def_readonly("light_flavours", &Description::light_flavours)
       .def_readonly("engine", &Description::engine)
       .def_readonly("replicas", &Description::replicas)
-      .def_property_readonly("loop_content", &Description::loop_content);
+      .def_readonly("note", &Description::note);
+  py::class_<Comparison>(module, "Comparison")
+      .def(py::init<Process, std::vector<double>>())
+      .def_property_readonly("agrees", &Comparison::agrees)
+      .def_readonly("is_constant", &Comparison::is_constant)
+      .def_readonly("factor", &Comparison::factor)
+      .def_readonly("text", &Comparison::text);
   py::classh<Provider>(module, "Provider")
       .def_property_readonly("process", &Provider::process)
       .def_property_readonly("description", &Provider::description)
+      .def_property_readonly("loop_content", &Provider::loop_content)
       .def("evaluate", &evaluate)
       .def("replica_ratios", &replica_ratios);
   py::classh<Surrogate, Provider>(module, "Surrogate")
       .def(py::init(&Surrogate::load))
       .def_property_readonly("metadata", &Surrogate::metadata);
   module.def("exact", &exact_provider);
+  module.def("external", &external_provider, py::call_guard<py::gil_scoped_release>());
+  module.def("is_diphoton", &is_diphoton);
+  module.def("coupling_factor", [](const Process& process, double alpha_s, double alpha) {
+    return coupling_factor(process, {.alpha_s = alpha_s, .alpha = alpha});
+  });
   module.def("envelope", &envelope_provider);
   module.def("has_exact", &has_exact_provider);
   module.def("shipped_model", &shipped_model);
@@ -262,6 +291,7 @@ PYBIND11_MODULE(_core, module) {
   ampnn::bind_providers(module);
   ampnn::bind_features(module);
   ampnn::bind_sampling(module);
+  ampnn::bind_reweighting(module);
   module.def("checksum", &ampnn::checksum);
   module.attr("MODEL_FORMAT_VERSION") = ampnn::kModelFormatVersion;
   module.attr("VERSION") = AMPNN_VERSION;

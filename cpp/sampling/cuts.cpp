@@ -6,11 +6,13 @@
 #include <numbers>
 
 #include "core/kinematics.hpp"
+#include "core/particles.hpp"
 
 namespace ampnn {
 namespace {
 
 struct Particle {
+  const Momentum* momentum;
   double pt, eta, phi;
   bool is_photon;
 };
@@ -35,29 +37,31 @@ bool is_isolated(const Particle& photon, std::span<const Particle> all, const Cu
 }  // namespace
 
 bool Cuts::accept(const Process& process, Momenta momenta) const {
-  const Momenta outgoing = momenta.subspan(kIncoming);
   std::array<Particle, kMaxLegs> storage{};
-  const std::span particles(storage.data(), outgoing.size());
-  double hardest_photon = 0;
-  for (std::size_t i = 0; i < outgoing.size(); ++i) {
-    const Momentum& p = outgoing[i];
-    const bool is_photon = process.codes()[kIncoming + i] == kPhoton;
+  std::size_t count = 0;
+  double hardest_photon = -1;
+  for (std::size_t leg = kIncoming; leg < momenta.size(); ++leg) {
+    const Momentum& p = momenta[leg];
+    const bool is_photon = process.codes()[leg] == kPhoton;
+    if (!is_photon && !is_parton(process.codes()[leg])) continue;
     const double pt = transverse_momentum(p);
     if (pt < (is_photon ? photon_pt : jet_pt)) return false;
-    particles[i] = {pt, std::asinh(p.z / pt), std::atan2(p.y, p.x), is_photon};
-    if (std::abs(particles[i].eta) > (is_photon ? photon_eta : jet_eta)) return false;
+    const double eta = std::asinh(p.z / pt);
+    if (std::abs(eta) > (is_photon ? photon_eta : jet_eta)) return false;
+    storage[count++] = {&p, pt, eta, std::atan2(p.y, p.x), is_photon};
     if (is_photon) hardest_photon = std::max(hardest_photon, pt);
   }
-  if (hardest_photon < leading_photon_pt) return false;
+  if (hardest_photon >= 0 && hardest_photon < leading_photon_pt) return false;
+  const std::span particles(storage.data(), count);
   for (std::size_t i = 0; i < particles.size(); ++i) {
     const Particle& a = particles[i];
     for (std::size_t j = 0; j < i; ++j) {
       const Particle& b = particles[j];
-      // Any two gluons within the jet radius would be clustered into one jet.
+      // Any two partons within the jet radius would be clustered into one jet.
       const bool are_jets = !a.is_photon && !b.is_photon;
       if (distance(a, b) < std::max(separation, are_jets ? jet_radius : 0)) return false;
       if (a.is_photon && b.is_photon &&
-          2 * dot(outgoing[i], outgoing[j]) < diphoton_mass * diphoton_mass) {
+          2 * dot(*a.momentum, *b.momentum) < diphoton_mass * diphoton_mass) {
         return false;
       }
     }

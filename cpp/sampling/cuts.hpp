@@ -5,8 +5,8 @@
 
 namespace ampnn {
 
-// Parton-level cuts in the laboratory frame, with one jet for each outgoing gluon. The study card
-// gives every value.
+// Parton-level cuts in the laboratory frame, with one jet for each outgoing parton. Other legs
+// than partons and photons are not cut on. The study card gives every value.
 struct Cuts {
   double leading_photon_pt = 0;  // GeV
   double photon_pt = 0;

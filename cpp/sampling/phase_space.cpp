@@ -13,9 +13,37 @@ namespace {
 constexpr double kTwoPi = 2 * std::numbers::pi;
 constexpr double kPicobarnGeV2 = 3.893793721e8;  // (hbar c)^2
 
+// Shrinks the three-momenta of a massless point until its legs have their masses at the same total
+// energy. Returns the factor on the volume of phase space.
+double give_masses(std::span<const double> masses, double energy, std::span<Momentum> outgoing) {
+  constexpr int kNewtonSteps = 40;
+  double scale = 1;
+  for (int step = 0; step < kNewtonSteps; ++step) {
+    double excess = -energy;
+    double slope = 0;
+    for (std::size_t i = 0; i < outgoing.size(); ++i) {
+      const double e = std::hypot(masses[i], scale * outgoing[i].e);
+      excess += e;
+      slope += scale * outgoing[i].e * outgoing[i].e / e;
+    }
+    scale -= excess / slope;
+    if (excess < 1e-14 * energy) break;
+  }
+  double product = 1;
+  double sum = 0;
+  for (std::size_t i = 0; i < outgoing.size(); ++i) {
+    Momentum& p = outgoing[i] = scale * outgoing[i];
+    const double size = std::exchange(p.e, std::hypot(masses[i], p.e));
+    product *= size / p.e;
+    sum += size * size / p.e;
+  }
+  return integer_power(scale, 2 * static_cast<int>(outgoing.size()) - 3) * product * energy / sum;
+}
+
 }  // namespace
 
-double flat_point(double energy, std::span<const double> random, std::span<Momentum> momenta) {
+double flat_point(const Process& process, double energy, std::span<const double> random,
+                  std::span<Momentum> momenta) {
   momenta[0] = {energy / 2, 0, 0, energy / 2};
   momenta[1] = {energy / 2, 0, 0, -energy / 2};
   const auto outgoing = momenta.subspan(kIncoming);
@@ -33,7 +61,17 @@ double flat_point(double energy, std::span<const double> random, std::span<Momen
   for (std::size_t n = 3; n <= outgoing.size(); ++n) {
     volume *= energy * energy / (4 * kTwoPi * kTwoPi * static_cast<double>((n - 1) * (n - 2)));
   }
-  return volume;
+  const auto masses = std::span(process.masses()).subspan(kIncoming);
+  return std::ranges::max(masses) == 0 ? volume : volume * give_masses(masses, energy, outgoing);
+}
+
+std::vector<Momentum> generic_point(const Process& process, double energy, int index) {
+  std::vector<double> random(4 * (process.legs() - kIncoming));
+  double seed = index * static_cast<double>(random.size());
+  for (double& r : random) r = std::fmod(std::sqrt(1e4 * ++seed + 7), 1.0);
+  std::vector<Momentum> point(process.legs());
+  flat_point(process, energy, random, point);
+  return point;
 }
 
 PhaseSpace::PhaseSpace(Process process, double collider_energy, Cuts cuts, Mapping mapping)
@@ -43,32 +81,40 @@ PhaseSpace::PhaseSpace(Process process, double collider_energy, Cuts cuts, Mappi
       mapping_(mapping),
       outgoing_(process_.sorted_outgoing()) {
   std::ranges::reverse(outgoing_);
+  std::ranges::stable_sort(outgoing_, {}, [&](std::size_t leg) { return process_.masses()[leg]; });
 }
 
 std::size_t PhaseSpace::dimensions() const {
   return mapping_ == Mapping::kFlat ? 2 + 4 * outgoing_.size() : 3 * outgoing_.size() - 2;
 }
 
-double PhaseSpace::min_pt(std::size_t leg) const {
+double PhaseSpace::min_mt(std::size_t leg) const {
+  if (const double mass = process_.masses()[leg]; mass > 0) return mass;
   return process_.codes()[leg] == kPhoton ? cuts_.photon_pt : cuts_.jet_pt;
+}
+
+double PhaseSpace::max_rapidity(std::size_t leg) const {
+  if (const double mass = process_.masses()[leg]; mass > 0) return std::log(energy_ / mass);
+  return process_.codes()[leg] == kPhoton ? cuts_.photon_eta : cuts_.jet_eta;
 }
 
 double PhaseSpace::generate(std::span<const double> random, std::span<Momentum> momenta) const {
   const double measure = mapping_ == Mapping::kFlat ? generate_flat(random, momenta)
                                                     : generate_collider(random, momenta);
-  if (measure <= 0 || !cuts_.accept(process_, momenta)) return 0;
+  if (!(measure > 0) || !cuts_.accept(process_, momenta)) return 0;
   return kPicobarnGeV2 * measure / (2 * partonic_s(momenta));
 }
 
 double PhaseSpace::generate_flat(std::span<const double> random,
                                  std::span<Momentum> momenta) const {
   double threshold = 0;
-  for (const std::size_t leg : outgoing_) threshold += min_pt(leg);
+  for (const std::size_t leg : outgoing_) threshold += min_mt(leg);
   const double log_tau_range = 2 * std::log(energy_ / threshold);
+  if (log_tau_range <= 0) return 0;
   const double rapidity_range = log_tau_range * (1 - random[0]);  // -ln(x1 x2)
   const double rapidity = rapidity_range * (random[1] - 0.5);
   const double volume =
-      flat_point(energy_ * std::exp(-rapidity_range / 2), random.subspan(2), momenta);
+      flat_point(process_, energy_ * std::exp(-rapidity_range / 2), random.subspan(2), momenta);
   // In light-cone components the beams stay exactly massless.
   const double boost = std::exp(rapidity);
   for (Momentum& p : momenta) {
@@ -76,7 +122,7 @@ double PhaseSpace::generate_flat(std::span<const double> random,
     const double minus = (p.e - p.z) / boost / 2;
     p = {plus + minus, p.x, p.y, plus - minus};
   }
-  return log_tau_range > 0 ? log_tau_range * rapidity_range * volume : 0;
+  return log_tau_range * rapidity_range * volume;
 }
 
 double PhaseSpace::generate_collider(std::span<const double> random,
@@ -89,23 +135,25 @@ double PhaseSpace::generate_collider(std::span<const double> random,
   double first_phi = 0;
   for (const std::size_t leg : outgoing_) {
     Momentum& p = momenta[leg];
+    const double mass = process_.masses()[leg];
     if (leg == outgoing_.back()) {
       p = -1.0 * total;
     } else {
-      const double log_pt_range = std::log(energy_ / (2 * min_pt(leg)));
-      if (log_pt_range <= 0) return 0;
-      const double pt = min_pt(leg) * std::exp(log_pt_range * *next++);
+      const double log_mt_range = std::log(energy_ / (2 * min_mt(leg)));
+      if (log_mt_range <= 0) return 0;
+      const double mt = min_mt(leg) * std::exp(log_mt_range * *next++);
+      const double pt = std::sqrt((mt - mass) * (mt + mass));
       // Relative to the first leg, so that a grid can adapt to the angles between legs.
       const double phi = first_phi + kTwoPi * *next++;
       if (leg == outgoing_.front()) first_phi = phi;
       p = {0, pt * std::cos(phi), pt * std::sin(phi), 0};
-      measure *= kTwoPi * pt * pt * log_pt_range;
+      measure *= kTwoPi * mt * mt * log_mt_range;
     }
-    const double max_eta = process_.codes()[leg] == kPhoton ? cuts_.photon_eta : cuts_.jet_eta;
-    const double eta = max_eta * (2 * *next++ - 1);
-    p.e = transverse_momentum(p) * std::cosh(eta);
-    p.z = transverse_momentum(p) * std::sinh(eta);
-    measure *= max_eta / integer_power(kTwoPi, 3);
+    const double rapidity = max_rapidity(leg) * (2 * *next++ - 1);
+    const double mt = std::hypot(mass, transverse_momentum(p));
+    p.e = mt * std::cosh(rapidity);
+    p.z = mt * std::sinh(rapidity);
+    measure *= max_rapidity(leg) / integer_power(kTwoPi, 3);
     total += p;
   }
   const double forward = (total.e + total.z) / 2;

@@ -13,7 +13,11 @@ namespace ampnn {
 
 // A flat point in the rest frame (RAMBO), from four random numbers for each outgoing leg. Returns
 // the volume of phase space, with all factors of 2 pi.
-double flat_point(double energy, std::span<const double> random, std::span<Momentum> momenta);
+double flat_point(const Process& process, double energy, std::span<const double> random,
+                  std::span<Momentum> momenta);
+
+// One of a fixed sequence of flat points, none of which has two invariants equal by accident.
+std::vector<Momentum> generic_point(const Process& process, double energy, int index);
 
 enum class Mapping : std::uint8_t {
   kFlat,      // x1 x2 and the rapidity, in the first two numbers, then RAMBO
@@ -37,13 +41,14 @@ class PhaseSpace {
   double generate_flat(std::span<const double> random, std::span<Momentum> momenta) const;
   double generate_collider(std::span<const double> random, std::span<Momentum> momenta) const;
 
-  double min_pt(std::size_t leg) const;
+  double min_mt(std::size_t leg) const;  // the least transverse mass
+  double max_rapidity(std::size_t leg) const;
 
   Process process_;
   double energy_;
   Cuts cuts_;
   Mapping mapping_;
-  std::vector<std::size_t> outgoing_;  // gluons first; the last one takes the recoil
+  std::vector<std::size_t> outgoing_;  // partons first; the heaviest is last, and takes the recoil
 };
 
 }  // namespace ampnn

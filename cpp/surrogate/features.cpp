@@ -1,16 +1,25 @@
 #include "surrogate/features.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
 #include "core/kinematics.hpp"
 
 namespace ampnn {
+namespace {
+
+constexpr double kTiny = 1e-300;
+
+}  // namespace
 
 // A set of legs and its complement have the same invariant, so only one of the two is listed.
 Features::Features(const Process& process)
-    : codes_(process.codes()), outgoing_(process.sorted_outgoing()) {
+    : codes_(process.codes()),
+      outgoing_(process.sorted_outgoing()),
+      threshold_(integer_power(2 * process.top_mass(), 2)) {
+  process.require_loop_induced();
   const std::size_t legs = process.legs();
   const auto is_listed = [&](std::size_t size, std::size_t first) {
     return 2 * size < legs || (2 * size == legs && first == 0);
@@ -25,6 +34,16 @@ Features::Features(const Process& process)
       }
     }
   }
+  for (std::size_t i = 0; i < outgoing_.size(); ++i) {
+    squared_masses_[kIncoming + i] = integer_power(process.masses()[outgoing_[i]], 2);
+  }
+  for (unsigned set = 1; threshold_ > 0 && set < 1U << outgoing_.size(); ++set) {
+    if (std::has_single_bit(set)) continue;
+    auto& cluster = clusters_.emplace_back();
+    for (unsigned rest = set; rest != 0; rest &= rest - 1) {
+      cluster.push_back(kIncoming + std::countr_zero(rest));
+    }
+  }
 }
 
 std::size_t Features::size() const {
@@ -32,7 +51,8 @@ std::size_t Features::size() const {
   return logarithms() + (n == 2 ? 0 : n * (n + 1) / 2);
 }
 
-// Identical outgoing legs by falling pT; then the beams, the one nearer the first of those first.
+// Identical outgoing legs by falling pT; then the beams by falling code, or else the one nearer
+// the first of those first.
 Features::Order Features::canonical_order(Momenta momenta) const {
   std::array<std::pair<int, double>, kMaxLegs> rank{};
   Order order{0, 1};
@@ -46,15 +66,31 @@ Features::Order Features::canonical_order(Momenta momenta) const {
     order[slot] = leg;
   }
   const Momentum& first = momenta[order[kIncoming]];
-  if (codes_[0] == codes_[1] && dot(momenta[1], first) < dot(momenta[0], first)) {
+  if (codes_[0] == codes_[1] ? dot(momenta[1], first) < dot(momenta[0], first)
+                             : codes_[0] < codes_[1]) {
     std::swap(order[0], order[1]);
   }
   return order;
 }
 
+// For the legs p - c p_0, with c chosen to make each of them massless.
+Features::Table Features::massless_ratios(const Table& ratio, double s) const {
+  const auto c = [&](std::size_t leg) {
+    return leg < kIncoming ? 0 : squared_masses_[leg] / (s * std::abs(ratio[0][leg]));
+  };
+  Table massless = ratio;
+  for (const auto [i, j] : pairs_) {
+    if (i == 0) continue;
+    massless[i][j] =
+        std::abs(ratio[i][j]) - c(i) * std::abs(ratio[0][j]) - c(j) * std::abs(ratio[0][i]);
+  }
+  return massless;
+}
+
 // By Schouten's identity, sqrt|s_ij s_kl|, sqrt|s_ik s_jl| and sqrt|s_il s_jk| form a triangle.
 // The azimuths are its angles.
 void Features::compute_cosines(const Table& ratio, float* cosines) const {
+  if (quartets_.empty()) return;
   Table root;
   root[0][1] = 1;
   for (const auto [i, j] : pairs_) root[i][j] = std::sqrt(std::abs(ratio[i][j]));
@@ -62,17 +98,31 @@ void Features::compute_cosines(const Table& ratio, float* cosines) const {
     const std::array side = {root[i][j] * root[k][l], root[i][k] * root[j][l],
                              root[i][l] * root[j][k]};
     const double half_sum = (side[0] * side[0] + side[1] * side[1] + side[2] * side[2]) / 2;
-    const double scale = 1 / (side[0] * side[1] * side[2]);
+    const double scale = 1 / std::max(side[0] * side[1] * side[2], kTiny);
     for (const double opposite : side) {
       *cosines++ = static_cast<float>((half_sum - opposite * opposite) * opposite * scale);
     }
   }
 }
 
-void Features::compute(Momenta momenta, double* features, float* cosines) const {
+void Features::compute_roots(const Table& ratio, double s, float* roots) const {
+  for (const auto& cluster : clusters_) {
+    double invariant = 0;
+    for (const std::size_t j : cluster) {
+      invariant += squared_masses_[j];
+      for (auto i = cluster.begin(); *i < j; ++i) invariant += s * ratio[*i][j];
+    }
+    if (cluster.size() == outgoing_.size()) invariant = s;
+    *roots++ = static_cast<float>(std::sqrt(std::max(1 - threshold_ / invariant, 0.0)));
+    *roots++ = static_cast<float>(std::sqrt(std::max(1 - invariant / threshold_, 0.0)));
+  }
+}
+
+void Features::compute(Momenta momenta, double* features, float* bounded) const {
   const Order order = canonical_order(momenta);
-  const double scale = 2 / partonic_s(momenta);
-  Table ratio;  // s_ij / s, negative for t-channels
+  const double s = partonic_s(momenta);
+  const double scale = 2 / s;
+  Table ratio{};  // 2 p_i.p_j / s, negative for t-channels
   Table logarithm;
   ratio[0][1] = 1;
   for (const auto [i, j] : pairs_) {
@@ -82,10 +132,17 @@ void Features::compute(Momenta momenta, double* features, float* cosines) const 
   }
   // With massless beams, no three-particle invariant changes sign inside the physical region.
   for (const auto [i, j, k] : triples_) {
-    *features++ = std::log(std::abs(ratio[i][j] + ratio[i][k] + ratio[j][k]));
+    const double masses = (squared_masses_[j] + squared_masses_[k] + squared_masses_[i]) / s;
+    *features++ = std::log(std::abs(ratio[i][j] + ratio[i][k] + ratio[j][k] + masses));
+  }
+  if (threshold_ > 0) *features++ = std::log(s / threshold_);
+  if (bounded != nullptr && threshold_ == 0) {
+    compute_cosines(ratio, bounded);
+  } else if (bounded != nullptr) {
+    compute_cosines(massless_ratios(ratio, s), bounded);
+    compute_roots(ratio, s, bounded + 3 * quartets_.size());
   }
   if (outgoing_.size() == 2) return;  // the scattering angle says it all
-  if (cosines != nullptr) compute_cosines(ratio, cosines);
   const auto log_pt2 = [&](std::size_t i) { return logarithm[0][i] + logarithm[1][i]; };
   for (std::size_t i = kIncoming; i < momenta.size(); ++i) *features++ = log_pt2(i);
   for (const auto [i, j] : pairs_) {

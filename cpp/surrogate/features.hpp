@@ -10,41 +10,53 @@
 namespace ampnn {
 
 // Functions of ratios of invariants, with identical particles in a canonical order. They depend on
-// neither the frame, the overall scale, nor the order in which the process lists its legs.
+// neither the frame, the order in which the process lists its legs, nor, if it has no masses, the
+// overall scale.
 //
-// The first logarithms() features are ln |s_I / s| for each set I of two or three legs. The rest
-// are the variables that cuts act on, and only bound the training domain: ln(pT^2 / s) of each
-// outgoing leg, and ln(s_ij / (pT_i pT_j)), which is ln(dR^2) for a close pair.
+// The first logarithms() features are ln(2 p_i.p_j / s) for each pair of legs, ln |s_ijk / s| for
+// each triple and, with masses, ln(s / 4 mt^2). The rest are the variables that cuts act on, and
+// only bound the training domain: ln(mT^2 / s) of each outgoing leg, and
+// ln(2 p_i.p_j / (mT_i mT_j)), which is ln(dR^2) for a close massless pair.
 //
 // Each set of four legs also has three cosines: those of the azimuth between two of its legs around
 // the other two. They are the phases on which helicity amplitudes depend, and the logarithms hide
-// them in small differences.
+// them in small differences. A massive leg enters them as the massless one with its pT and its
+// light-cone momentum towards the first beam.
+//
+// A top loop has a square-root cusp wherever outgoing legs have the mass 2 mt together. Each such
+// set adds two bounded inputs after the cosines: the root on either side of its threshold.
 class Features {
  public:
-  static constexpr std::size_t kMaxSize = 72;
-  static constexpr std::size_t kMaxInputs = 160;
+  static constexpr std::size_t kMaxSize = 73;
+  static constexpr std::size_t kMaxInputs = 224;
 
   explicit Features(const Process& process);
 
   std::size_t size() const;
-  std::size_t logarithms() const { return pairs_.size() + triples_.size(); }
-  std::size_t cosines() const { return 3 * quartets_.size(); }
+  std::size_t logarithms() const { return pairs_.size() + triples_.size() + (threshold_ > 0); }
+  // The networks' inputs that need no scaling: the cosines, then the roots.
+  std::size_t bounded() const { return 3 * quartets_.size() + 2 * clusters_.size(); }
 
-  // `cosines` may be null.
-  void compute(Momenta momenta, double* features, float* cosines) const;
+  // `bounded` may be null.
+  void compute(Momenta momenta, double* features, float* bounded) const;
 
  private:
   using Order = std::array<std::size_t, kMaxLegs>;
   using Table = std::array<std::array<double, kMaxLegs>, kMaxLegs>;
 
   Order canonical_order(Momenta momenta) const;
+  Table massless_ratios(const Table& ratio, double s) const;
   void compute_cosines(const Table& ratio, float* cosines) const;
+  void compute_roots(const Table& ratio, double s, float* roots) const;
 
   std::vector<int> codes_;
   std::vector<std::size_t> outgoing_;
   std::vector<std::array<std::size_t, 2>> pairs_;
   std::vector<std::array<std::size_t, 3>> triples_;
   std::vector<std::array<std::size_t, 4>> quartets_;
+  std::array<double, kMaxLegs> squared_masses_{};  // in the canonical order
+  double threshold_;                               // 4 mt^2, or 0 for a massless process
+  std::vector<std::vector<std::size_t>> clusters_;
 };
 
 }  // namespace ampnn

@@ -33,6 +33,9 @@ class Fks final : public Method {
     }
     output_shift_ = file.tensor("output.shift", {networks, engines_[0]->replicas()});
     output_scale_ = file.tensor("output.scale", {networks, engines_[0]->replicas()});
+    if (process.codes()[0] != file.header().process.codes()[0]) {
+      file.fail("its networks need the incoming legs in the order of their training");
+    }
     const auto trained = file.header().process.sorted_outgoing();
     const auto served = process.sorted_outgoing();
     for (std::size_t i = 0; i < trained.size(); ++i) caller_leg_[trained[i]] = served[i];

@@ -21,7 +21,7 @@ class Precise final : public Method {
   Precise(const ModelFile& file, const Process& process)
       : features_(process),
         envelope_(process),
-        inputs_(features_.logarithms() + (file.header().version == 1 ? 0 : features_.cosines())),
+        inputs_(features_.logarithms() + (file.header().version == 1 ? 0 : features_.bounded())),
         input_mean_(file.tensor("input.mean", {features_.logarithms()})),
         whitening_(file.tensor("input.whitening", {input_mean_.size(), input_mean_.size()})),
         engine_(eigen_engine(file.ensemble("", inputs_))),

@@ -4,6 +4,7 @@
 #include <array>
 #include <format>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <ranges>
 #include <utility>
 
@@ -52,11 +53,13 @@ std::shared_ptr<Surrogate> Surrogate::load(const std::string& name_or_path,
                                            const std::optional<Process>& process) {
   const ModelFile file(locate(name_or_path));
   const Process& trained = file.header().process;
-  const Process served = process.value_or(trained);
-  if (!served.is_equivalent(trained)) {
+  const Process wanted = process.value_or(trained);
+  if (!wanted.is_equivalent(trained) ||
+      (wanted.states_constants() && wanted.constants() != trained.constants())) {
     throw Error(std::format("the model '{}' was trained for {}, not for {}", name_or_path,
-                            trained.str(), served.str()));
+                            trained.str(), wanted.str()));
   }
+  const Process served = wanted.with_constants(trained.constants());
   return std::make_shared<Surrogate>(name_or_path, served, file, method_of(file, served));
 }
 
@@ -66,9 +69,23 @@ Surrogate::Surrogate(const std::string& name, const Process& process, const Mode
                          .identity = file.header().checksum,
                          .light_flavours = file.header().light_flavours,
                          .engine = method->engine().name(),
-                         .replicas = method->engine().replicas()}),
+                         .replicas = method->engine().replicas(),
+                         .is_calibrated = file.header().method == "precise"}),
       metadata_(file.metadata()),
       method_(std::move(method)) {}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cuts, leading_photon_pt, photon_pt, photon_eta, diphoton_mass,
+                                   isolation_radius, isolation_epsilon, jet_pt, jet_eta, jet_radius,
+                                   separation)
+
+std::optional<Cuts> Surrogate::training_cuts() const {
+  const auto metadata = nlohmann::json::parse(metadata_);
+  for (const auto& place :
+       {"/provenance/dataset/origin/cuts"_json_pointer, "/provenance/domain/cuts"_json_pointer}) {
+    if (metadata.contains(place)) return metadata[place].get<Cuts>();
+  }
+  return std::nullopt;
+}
 
 void Surrogate::compute(std::span<const Point> points, std::span<Result> results) const {
   std::array<double, Method::kChunk * kernel::kMaxReplicas> deviations;
@@ -91,7 +108,7 @@ std::shared_ptr<Provider> load_surrogate(const std::string& name_or_path,
 }
 
 std::string shipped_model(const Process& process) {
-  if (process.alpha_power() != 2 || process.legs() > 6) {
+  if (!is_diphoton(process) || process.top_mass() > 0) {
     throw Error(std::format("ampnn ships no model for {}", process.str()));
   }
   return std::format("diphoton-{}j", process.legs() - 4);

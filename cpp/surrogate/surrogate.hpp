@@ -5,6 +5,7 @@
 #include <string>
 
 #include "ampnn/provider.hpp"
+#include "sampling/cuts.hpp"
 #include "surrogate/method.hpp"
 
 namespace ampnn {
@@ -19,6 +20,8 @@ class Surrogate final : public Provider {
             std::unique_ptr<Method> method);
 
   const std::string& metadata() const { return metadata_; }  // JSON
+  // Those of the card that its points were drawn with, if there was one.
+  std::optional<Cuts> training_cuts() const;
 
  private:
   void compute(std::span<const Point> points, std::span<Result> results) const override;

@@ -1,10 +1,8 @@
 """The study card. docs/card.md describes each key."""
 
-from collections.abc import Hashable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-import yaml
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -13,15 +11,30 @@ from pydantic import (
 )
 
 from ampnn import _core
-from ampnn._core import AmpnnError
-from ampnn.settings import Count, Index, Number, Positive, Section, validated
+from ampnn.external.settings import Exact
+from ampnn.settings import Count, Index, Number, Positive, Section, read_yaml, validated
 from ampnn.train.settings import PreciseTraining, Training
 
-MAX_CARD_BYTES = 1 << 20
+PHOTON = 22
+_HEAVY_BOSONS = {23, 24, -24, 25}
+_FERMI_INVERSE_ALPHA = 132.507
 
 
 def _process(text: str) -> str:
-    return str(_core.Process(text))
+    process = _core.Process(text)
+    process.require_loop_induced()
+    others = [code for leg, code in enumerate(process.codes) if leg not in process.partons]
+    if process.partons[:2] != [0, 1] or not set(others) <= {PHOTON, *_HEAVY_BOSONS}:
+        raise ValueError(
+            "a card has cuts only for partons that make jets, photons, W, Z and H; for "
+            f"{process.names_str}, use `ampnn sample --sherpa-card`"
+        )
+    return str(process)
+
+
+def _policy(value: object) -> str | None:
+    """YAML reads a bare `off` as false."""
+    return None if value is None else _core.Policy("off" if value is False else str(value)).name
 
 
 def _scale(value: object) -> object:
@@ -45,6 +58,7 @@ class Collider(Section):
     energy: Annotated[Positive, Field(le=1e6)] = 13600
     pdf: PdfName = "NNPDF30_nlo_as_0118"
     scale: Annotated[float | Literal["m_aa", "ht"], BeforeValidator(_scale)] = _core.DEFAULT_MU
+    inverse_alpha: Annotated[Number, Field(ge=100, le=200)] | None = None
 
 
 class Cuts(Section):
@@ -89,6 +103,8 @@ class Generation(Section):
     weighted: bool = False
     shower: bool = False
     scale_variations: bool = False
+    reweight: Annotated[str | None, BeforeValidator(_policy)] = None
+    audit: bool = True
     exact_weights: bool = True
     integration_error: Annotated[Positive, Field(lt=1)] = 0.005
     analyses: tuple[AnalysisName, ...] = ()
@@ -98,6 +114,7 @@ class Card(Section):
     process: Annotated[str, AfterValidator(_process)]
     seed: Annotated[Index, Field(lt=2**32)] = 1
     model: str | None = None
+    exact: Exact = Exact()
     collider: Collider = Collider()
     cuts: Cuts = Cuts()
     sampling: Sampling = Sampling()
@@ -107,11 +124,13 @@ class Card(Section):
 
     @model_validator(mode="after")
     def _can_be_sampled(self) -> Self:
-        if _core.Process(self.process).alpha_power != 2:
-            raise ValueError(f"a card's process needs two photons, which {self.process} lacks")
+        if self.collider.scale == "m_aa" and self.photons != 2:
+            raise ValueError("collider.scale: m_aa needs a process with two photons")
         cuts = self.cuts
-        photons = max(cuts.leading_photon_pt, cuts.photon_pt) + cuts.photon_pt
-        if self.collider.energy <= photons + self.jets * cuts.jet_pt:
+        least = sum(_core.Process(self.process).masses) + self.jets * cuts.jet_pt
+        if self.photons > 0:
+            least += max(cuts.leading_photon_pt - cuts.photon_pt, 0) + self.photons * cuts.photon_pt
+        if self.collider.energy <= least:
             raise ValueError(
                 f"a collider energy of {self.collider.energy:g} GeV cannot produce events inside "
                 "the cuts; energies and cuts are in GeV"
@@ -131,40 +150,29 @@ class Card(Section):
 
     @property
     def jets(self) -> int:
-        return _core.Process(self.process).legs - 4
+        return len(_core.Process(self.process).partons) - 2
 
+    @property
+    def photons(self) -> int:
+        return _core.Process(self.process).codes.count(PHOTON)
 
-class _Loader(yaml.SafeLoader):
-    """Numbers stay text until their key's type is known: YAML would read 030 as 24, 1:30 as 90."""
+    @property
+    def bosons(self) -> list[int]:
+        """The PDG codes of the W, Z and Higgs bosons."""
+        return [code for code in _core.Process(self.process).codes if code in _HEAVY_BOSONS]
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        """Refuse a repeated key, which would silently replace the earlier one."""
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is repeated", key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
-for _tag in ("int", "float", "timestamp"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
+    @property
+    def alpha(self) -> float:
+        """By default alpha(0) for photons alone, and otherwise that of the Fermi constant."""
+        if self.collider.inverse_alpha is not None:
+            return 1 / self.collider.inverse_alpha
+        return 1 / _FERMI_INVERSE_ALPHA if self.bosons else _core.DEFAULT_ALPHA
 
 
 def read_card(path: Path) -> Card:
-    """A model's path in the card is taken from the card's own folder."""
-    if path.stat().st_size > MAX_CARD_BYTES:
-        raise AmpnnError(f"{path}: a card is limited to {MAX_CARD_BYTES >> 20} MiB")
-    try:
-        data = yaml.load(path.read_bytes(), _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = f" line {error.problem_mark.line + 1}:" if error.problem_mark else ""
-        raise AmpnnError(f"{path}:{line} {error.problem}") from None
-    except (yaml.YAMLError, RecursionError):
-        raise AmpnnError(f"{path}: not a YAML card in UTF-8") from None
-    if not isinstance(data, dict):
-        raise AmpnnError(f"{path}: expected keys and values, such as 'process: g g -> a a g'")
-    card: Card = validated(Card, data, str(path))
+    """Paths in the card are taken from the card's own folder."""
+    card: Card = validated(Card, read_yaml(path), str(path))
+    paths: dict[str, object] = {"exact": card.exact.anchored(path.parent)}
     if card.model is not None and card.model != "exact" and not _core.is_shipped(card.model):
-        return card.model_copy(update={"model": str(path.parent / Path(card.model).expanduser())})
-    return card
+        paths["model"] = str(path.parent / Path(card.model).expanduser())
+    return card.model_copy(update=paths)

@@ -15,6 +15,7 @@ from ampnn._core import AmpnnError
 
 if TYPE_CHECKING:
     from ampnn.card import Card
+    from ampnn.external.settings import Exact
 
 app = typer.Typer(
     help="Neural surrogates for one-loop matrix elements.",
@@ -34,6 +35,18 @@ Jobs = Annotated[
 Seed = Annotated[int | None, typer.Option(min=0, max=10**9, help="In place of the card's.")]
 
 
+ExactChoice = Annotated[
+    str | None,
+    typer.Option("--exact", help="The exact provider: KIND, KIND:PATH, or a card's file."),
+]
+
+
+def _exact_settings(choice: str | None) -> "Exact":
+    from ampnn.external.settings import Exact, parse_choice
+
+    return Exact() if choice is None else parse_choice(choice)
+
+
 def _given(**options: object) -> dict[str, object]:
     return {key: value for key, value in options.items() if value is not None}
 
@@ -43,8 +56,9 @@ def _card_for(path: Path, process: str) -> "Card":
     from ampnn.card import read_card
 
     card, legs = read_card(path), _core.Process(process)
-    if not _core.Process(card.process).is_equivalent(legs):
-        raise AmpnnError(f"the card is for {card.process}, not for {legs}")
+    own = _core.Process(card.process)
+    if not own.is_equivalent(legs) or own.constants != legs.constants:
+        raise AmpnnError(f"the card is for {own}, not for {legs}")
     return card.model_copy(update={"process": str(legs)})
 
 
@@ -99,19 +113,19 @@ def sample(
 
 
 @app.command()
-def label(dataset: DatasetPath, jobs: Jobs = None) -> None:
+def label(dataset: DatasetPath, exact: ExactChoice = None, jobs: Jobs = None) -> None:
     """Add exact values to a dataset. An interrupted run carries on where it stopped."""
     from ampnn import labelling
     from ampnn.dataset import Dataset
 
-    labelling.label(Dataset(dataset), jobs)
+    labelling.label(Dataset(dataset), jobs, _exact_settings(exact))
 
 
 @app.command("import")
 def import_(
     source: Annotated[
         Path,
-        typer.Argument(help="An .npz file with `momenta` and `value`, or an n3jet model's folder."),
+        typer.Argument(help="An .npz or .npy file, a text table, or an n3jet model's folder."),
     ],
     process: Annotated[str, typer.Option(help='The legs in order, as in "21 21 -> 22 22 21".')],
     output: Annotated[
@@ -125,13 +139,19 @@ def import_(
     flavours: Annotated[
         int, typer.Option(min=1, max=5, help="Massless quarks in the loop.")
     ] = _core.EXACT_LIGHT_FLAVOURS,
+    values: Annotated[
+        Path | None, typer.Option(help="A file with the values, if the source has only momenta.")
+    ] = None,
+    value_column: Annotated[
+        str | None, typer.Option(help="A table's column of values: its name, or number from 1.")
+    ] = None,
     y_cut: Annotated[float | None, typer.Option(help="An n3jet model's y_p.")] = None,
     card: Annotated[
         Path | None,
         typer.Option(help="The collider and cuts of an n3jet model; by default the paper's."),
     ] = None,
 ) -> None:
-    """Make a dataset from arrays, or a model from an n3jet_diphoton ensemble."""
+    """Make a dataset from arrays or a table, or a model from an n3jet_diphoton ensemble."""
     numbers = {"alpha_s": alpha_s, "alpha": alpha, "the factor": factor, "--y-cut": y_cut}
     for name, number in numbers.items():
         if number is not None and not 0 < number < math.inf:
@@ -140,6 +160,8 @@ def import_(
         from ampnn.importing.n3jet import import_ensemble, paper_card
         from ampnn.validation import describe_accuracy
 
+        if values is not None or value_column is not None:
+            raise AmpnnError("--values and --value-column are not for an n3jet model")
         if flavours != _core.EXACT_LIGHT_FLAVOURS:
             raise AmpnnError("an n3jet model is taken to have five flavours in its loop")
         study = paper_card(process) if card is None else _card_for(card, process)
@@ -148,7 +170,9 @@ def import_(
     elif y_cut is None and card is None:
         from ampnn.importing.arrays import import_arrays
 
-        import_arrays(source, process, output, alpha_s, alpha, factor or 1, flavours)
+        import_arrays(
+            source, process, output, alpha_s, alpha, factor, flavours, values, value_column
+        )
     else:
         raise AmpnnError(f"--y-cut and --card are for an n3jet model, but '{source}' is no folder")
 
@@ -223,12 +247,46 @@ def generate(
     from ampnn.card import read_card
     from ampnn.simulation import generation
 
-    study = read_card(card).model_copy(update=_given(seed=seed))
-    model = model or study.model or _core.shipped_model(_core.Process(study.process))
-    content = generation.open_provider(model, study.process).description.loop_content
+    study = read_card(card).model_copy(update=_given(seed=seed, model=model))
+    model = study.model or _core.shipped_model(_core.Process(study.process))
+    content = generation.open_provider(model, study).loop_content
     generation.check_requirements(study)
     value, error = generation.generate(study, model, output, jobs).integration
     print(f"{output / generation.HISTOGRAMS}: {value:.4e} +- {error:.1e} pb, with {content}")
+
+
+@app.command()
+def reweight(
+    events: Annotated[Path, typer.Argument(help="A HepMC2, HepMC3 or LHE file, gzipped or not.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The file to create; gzipped if it ends in .gz.")
+    ],
+    policy: Annotated[
+        str, typer.Option(help="As for NN_REWEIGHT: sampled, all, random:0.1 and so on.")
+    ] = "sampled",
+    model: Annotated[
+        list[str] | None, typer.Option(help="Each model of the events that is not a shipped one.")
+    ] = None,
+    exact: ExactChoice = None,
+    audit: Annotated[bool, typer.Option(help="Stop if the model understates its errors.")] = True,
+    report: Annotated[
+        Path | None, typer.Option(help="The HTML report; by default the output's name + .html.")
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Correct the events of a run with NN_REWEIGHT off, by the exact amplitude."""
+    from ampnn.reweighting.offline import Settings, reweight_file
+
+    page = report or Path(f"{output}.html")
+    if page.resolve() in (events.resolve(), output.resolve()):
+        raise AmpnnError(f"the report would replace the event file '{page}'")
+    settings = Settings(policy, tuple(model or ()), _exact_settings(exact), audit)
+    tally = reweight_file(events, output, settings, jobs)
+    print(tally.summary())
+    from ampnn.report.reweighting import write_reweighting
+
+    write_reweighting(page, events, output, tally)
+    print(page)
 
 
 @app.command()
@@ -264,8 +322,8 @@ def info(
         from ampnn.providers import load
 
         model = load(name)
-        served = model.description
-        facts = model.metadata | {"loop_content": served.loop_content, "engine": served.engine}
+        engine = model.description.engine
+        facts = model.metadata | {"loop_content": model.loop_content, "engine": engine}
     print(json.dumps(facts, indent=2))
 
 

@@ -93,11 +93,14 @@ class Dataset:
         self.shards = [_shard_path(folder, index) for index in range(self.metadata["shards"])]
 
     def __iter__(self) -> Iterator[Points]:
+        return (points for points, _ in self.with_metadata())
+
+    def with_metadata(self) -> Iterator[tuple[Points, dict[str, Any]]]:
         for index, path in enumerate(self.shards):
             points, metadata = read_shard(path)
             if (metadata["identity"], metadata["shard"]) != (self.metadata["identity"], index):
                 raise AmpnnError(f"'{path}' belongs to another dataset, or was renamed")
-            yield points
+            yield points, metadata
 
     def is_labelled(self) -> bool:
         return all(points.value is not None for points in self)

@@ -10,6 +10,7 @@ from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
 
 EXACT_WEIGHT = "Exact"
+SURROGATE_WEIGHT = "NNSurrogate"
 DIFFERENCE_WEIGHT = "ExactMinusSurrogate"
 REPLICA_PREFIX = "NNReplica"
 # A bin in which a sample expects fewer entries than this has no Gaussian error.
@@ -80,6 +81,10 @@ class YodaFile:
         """The names of a histogram's weight variations."""
         return [key[len(path) + 1 : -1] for key in self._objects if key.startswith(f"{path}[")]
 
+    def surrogate_weight(self, path: str) -> str | None:
+        """Without reweighting it is the nominal one."""
+        return SURROGATE_WEIGHT if SURROGATE_WEIGHT in self.weights(path) else None
+
     def replica_band(self, path: str) -> Floats | None:
         """The root mean square of the replicas' relative shifts in each bin, if there are any."""
         names = [name for name in self.weights(path) if name.startswith(REPLICA_PREFIX)]
@@ -117,8 +122,9 @@ class YodaFile:
 
         The error is NaN for a histogram that the analysis has done more with than scale.
         """
-        final = divide(self.histogram(path).values, self.histogram(path, EXACT_WEIGHT).values)
-        raw = [self._raw_bins(path, weight) for weight in (None, EXACT_WEIGHT, DIFFERENCE_WEIGHT)]
+        weights = (self.surrogate_weight(path), EXACT_WEIGHT, DIFFERENCE_WEIGHT)
+        final = divide(*(self.histogram(path, weight).values for weight in weights[:2]))
+        raw = [self._raw_bins(path, weight) for weight in weights]
         if all(len(bins) == len(final) for bins in raw):
             _, exact, difference = np.array([[b.sumW() for b in bins] for bins in raw])
             surrogate2, exact2, difference2 = np.array([[b.sumW2() for b in bins] for bins in raw])

@@ -1,45 +1,78 @@
 """Exact values for a dataset's points, on all cores."""
 
+import functools
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from ampnn import _core
+from ampnn._core import AmpnnError
 from ampnn.dataset import Dataset, label_metadata, read_shard, write_shard
+from ampnn.external.settings import Exact
 from ampnn.progress import progress_bar, say
 from ampnn.providers import exact
 from ampnn.workers import available_cores, run_all
 
+# One for each process of the pool, since an external provider takes a while to start.
+_provider = functools.cache(exact)
 
-def _label_shard(path: Path) -> tuple[int, int]:
-    """Returns how many points the shard has, and how many of them are unstable."""
+
+class _Outcome(NamedTuple):
+    points: int
+    unstable: int = 0
+    failure: str | None = None
+
+
+def _label_shard(settings: Exact, path: Path) -> _Outcome:
     points, metadata = read_shard(path)
-    provider = exact(metadata["process"])
-    result = provider(points.momenta)
+    provider = _provider(metadata["process"], settings)
+    try:
+        result = provider(points.momenta)
+    except AmpnnError as error:
+        return _Outcome(len(points), failure=str(error))
     value = np.where(result.in_domain, result.value, np.nan)
     labels = label_metadata(provider.description.identity, provider.description.light_flavours)
     labelled = replace(points, value=value, accuracy=result.error / value)
     write_shard(path, labelled, metadata | {"labels": labels})
-    return len(points), int(np.sum(~result.in_domain))
+    return _Outcome(len(points), int(np.sum(~result.in_domain)))
 
 
-def label(dataset: Dataset, jobs: int | None = None) -> None:
+def label(dataset: Dataset, jobs: int | None = None, settings: Exact | None = None) -> None:
     """Label the shards that lack values, so that an interrupted run carries on."""
-    pending = {
-        path: len(points)
-        for path, points in zip(dataset.shards, dataset, strict=True)
-        if points.value is None
-    }
+    pending, earlier = {}, set()
+    for path, (points, metadata) in zip(dataset.shards, dataset.with_metadata(), strict=True):
+        if points.value is None:
+            pending[path] = len(points)
+        else:
+            earlier.add(metadata["labels"]["provider"])
     if not pending:
         say(f"'{dataset.folder}' is already labelled")
         return
-    exact(dataset.process)  # fails here, once, if there is none
+    settings = settings or Exact()
+    # Fails here, once, if there is no provider.
+    provider = exact(dataset.process, settings).description
+    if provider.note:
+        say(provider.note)
+    # Only the built-in amplitude can show that two providers agree.
+    if earlier - {provider.identity} and not _core.has_exact(_core.Process(dataset.process)):
+        raise AmpnnError(
+            f"'{dataset.folder}' has labels from {min(earlier)}, which {provider.identity} may not "
+            "match: carry on with the same provider and settings"
+        )
     # Processes, since COLLIER keeps global state.
     workers = min(jobs or available_cores(), len(pending))
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    task = functools.partial(_label_shard, settings)
     with progress_bar("label", sum(pending.values()), "points") as bar:
-        outcomes = run_all(pool, _label_shard, pending, lambda outcome: bar.update(outcome[0]))
-    if unstable := sum(failed for _, failed in outcomes):
+        outcomes = run_all(pool, task, pending, lambda outcome: bar.update(outcome.points))
+    if unstable := sum(outcome.unstable for outcome in outcomes):
         say(f"{unstable} points are numerically unstable, and training will leave them out")
+    if failures := [outcome.failure for outcome in outcomes if outcome.failure]:
+        raise AmpnnError(
+            f"{len(failures)} of {len(dataset.shards)} shards are left for a rerun to label, and "
+            f"the others are done: {failures[0]}"
+        )

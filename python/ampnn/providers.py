@@ -1,9 +1,9 @@
-"""Surrogates and the exact amplitude, behind one call signature."""
+"""Surrogates and exact providers, behind one call signature."""
 
 import json
 import os
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,26 +12,36 @@ from ampnn import _core
 from ampnn._core import AmpnnError
 from ampnn.arrays import Flags, Floats
 
+if TYPE_CHECKING:
+    from ampnn.external.settings import Exact
+
 
 @dataclass(slots=True)
 class Result:
     """Arrays with one entry a point."""
 
     value: Floats
-    """|M|^2, averaged over initial spins and colours, with the symmetry factor and couplings."""
+    """|M|^2, averaged over initial spins and colours, with the symmetry factor and couplings.
+
+    For a virtual correction, the finite part over the Born, with alpha_s / 2 pi.
+    """
     error: Floats
     """One absolute sigma."""
     in_domain: Flags
     """False outside a model's training domain, and where an exact value is unstable."""
+    single_pole: Floats | None = None
+    """Of a virtual correction, normalised like its value."""
+    double_pole: Floats | None = None
 
 
 class Provider:
     """A source of matrix elements for one process. Calls are safe from several threads."""
 
     def __init__(self, core: _core.Provider) -> None:
-        self._core = core
+        self.core = core
         self.process = str(core.process)
         self.description = core.description
+        self.loop_content = core.loop_content
 
     def __call__(
         self,
@@ -45,7 +55,7 @@ class Provider:
         `mu` (in GeV), `alpha_s` and `alpha` are numbers, or arrays that broadcast to the points.
         """
         points = _real(momenta)
-        arrays = self._core.evaluate(
+        arrays = self.core.evaluate(
             points,
             _per_point("mu", mu, points),
             _per_point("alpha_s", alpha_s, points),
@@ -71,7 +81,7 @@ class Model(Provider):
         band of that sum.
         """
         points = _real(momenta)
-        ratios = self._core.replica_ratios(points)
+        ratios = self.core.replica_ratios(points)
         return ratios.reshape(*points.shape[:-2], self.description.replicas)
 
 
@@ -102,9 +112,21 @@ def load(name_or_path: str | os.PathLike[str], process: str | None = None) -> Mo
     return Model(_core.Surrogate(os.fspath(name_or_path), legs))
 
 
-def exact(process: str) -> Provider:
-    """The exact amplitude of a process such as "g g -> a a g" or "21 21 -> 22 22 21"."""
-    return Provider(_core.exact(_core.Process(process)))
+def exact(process: str, provider: "str | Exact | None" = None) -> Provider:
+    """The exact amplitude of a process such as "g g -> a a g" or "21 21 -> 25 21 [mt=172.5]".
+
+    `provider` is a kind such as "madloop", a kind with its path, as in "njet:libnjet2.so", or a
+    YAML file with an `exact` section. The default is the built-in amplitude, or else MadLoop.
+    """
+    legs = _core.Process(process)
+    if provider is None and _core.is_diphoton(legs):
+        return Provider(_core.exact(legs))
+    from ampnn.external.settings import Exact, parse_choice
+
+    settings = parse_choice(provider) if isinstance(provider, str) else provider or Exact()
+    if settings.for_process(process).provider == "builtin":
+        return Provider(_core.exact(legs))
+    return Provider(_core.external(legs, settings.model_dump_json()))
 
 
 def envelope(process: str, momenta: Floats) -> Floats:
@@ -116,5 +138,4 @@ def coupling_factor(
     process: str, alpha_s: float = _core.DEFAULT_ALPHA_S, alpha: float = _core.DEFAULT_ALPHA
 ) -> float:
     """The overall couplings in |M|^2."""
-    legs = _core.Process(process)
-    return alpha_s**legs.alpha_s_power * alpha**legs.alpha_power
+    return _core.coupling_factor(_core.Process(process), alpha_s, alpha)

@@ -9,7 +9,7 @@ import vegas
 from ampnn import _core, installation
 from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
-from ampnn.card import Card
+from ampnn.card import PHOTON, Card
 from ampnn.dataset import Points, concatenate, write_dataset
 from ampnn.files import new_folder
 from ampnn.progress import progress_bar
@@ -19,7 +19,6 @@ _BATCH = 20_000
 _ADAPTATIONS = 10
 # A step of adaptation gives up if this many trials yield too few points inside the cuts.
 _MAX_TRIALS = 2_000_000
-_GLUON, _PHOTON = 21, 22
 
 
 def load_pdf(name: str) -> Any:
@@ -56,7 +55,7 @@ class _Grid:
     def _scale(self, momenta: Floats) -> Floats:
         match self._card.collider.scale:
             case "m_aa":
-                pair = momenta[:, np.equal(self._process.codes, _PHOTON)].sum(axis=1)
+                pair = momenta[:, np.equal(self._process.codes, PHOTON)].sum(axis=1)
                 return np.asarray(np.sqrt(pair[:, 0] ** 2 - np.sum(pair[:, 1:] ** 2, axis=1)))
             case "ht":
                 return np.asarray(np.hypot(momenta[..., 1], momenta[..., 2]).sum(axis=1))
@@ -64,12 +63,17 @@ class _Grid:
                 return np.full(len(momenta), fixed)
 
     def _luminosity(self, momenta: Floats) -> Floats:
-        """x1 f(x1) x2 f(x2), times the running of alpha_s away from its default value."""
+        """x1 f(x1) x2 f(x2), times what takes the couplings from their defaults to the card's."""
         fractions = 2 * momenta[:, :2, 0] / self._card.collider.energy
         density, alpha_s = self._pdf.xfxQ, self._pdf.alphasQ
         power = self._process.alpha_s_power
+        first, second = self._process.codes[:2]
+        # Either proton can give either parton, and the cuts do not tell the two apart.
+        constant = (1 if first == second else 2) * (
+            self._card.alpha / _core.DEFAULT_ALPHA
+        ) ** self._process.alpha_power
         return np.array([
-            density(_GLUON, x1, mu) * density(_GLUON, x2, mu)
+            constant * density(first, x1, mu) * density(second, x2, mu)
             * (alpha_s(mu) / _core.DEFAULT_ALPHA_S) ** power
             for (x1, x2), mu in zip(fractions.tolist(), self._scale(momenta).tolist(), strict=True)
         ])  # fmt: skip

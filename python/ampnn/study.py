@@ -79,6 +79,8 @@ class _Modelling:
     folder: Path
     jobs: int | None
     timings: _Timings
+    provider: str
+    """The identity of the exact provider that labels the points."""
     outputs: list[Path] = field(default_factory=list)
 
     def _output(self, stage: str, name: str, make: Callable[[Path], object]) -> Path:
@@ -93,7 +95,7 @@ class _Modelling:
         folder = self._output("sample", name, draw)
         if not Dataset(folder).is_labelled():
             with self.timings.of("label", folder):
-                label(Dataset(folder), self.jobs)
+                label(Dataset(folder), self.jobs, self.card.exact)
         return Dataset(folder)
 
     def model(self, dataset: Dataset, additions: list[Dataset]) -> Path:
@@ -103,7 +105,8 @@ class _Modelling:
             say(describe_accuracy(train(dataset, path, card.training, card.seed, additions)))
 
         added = (addition.metadata["identity"] for addition in additions)
-        return self._output("train", f"model-{_key(card, _MODEL_SECTIONS, *added)}.ampnn", make)
+        key = _key(card, _MODEL_SECTIONS, self.provider, *added)
+        return self._output("train", f"model-{key}.ampnn", make)
 
     def pursue_target(self, dataset: Dataset, path: Path) -> tuple[Path, str]:
         """Double the points until a model meets the target. Returns it, and the outcome in words.
@@ -135,22 +138,23 @@ class _Modelling:
 
 def run_study(card: Card, folder: Path, jobs: int | None = None) -> Path:
     """Returns the report. Copies of the latest model and histograms lie beside it."""
-    check_requirements(card)
+    external = check_requirements(card)
     model, dataset, outcome = card.model, None, None
-    stages = _Modelling(card, folder, jobs, _Timings(folder / "timings.json"))
+    labeller = "" if model else external or exact(card.process, card.exact).description.identity
+    stages = _Modelling(card, folder, jobs, _Timings(folder / "timings.json"), labeller)
     if model is None:
-        exact(card.process)
         if card.sampling.points < MIN_POINTS:
             raise _core.AmpnnError(f"sampling.points: training needs at least {MIN_POINTS}")
-        dataset = stages.points(f"points-{_key(card, _POINT_SECTIONS)}", partial(sample, card))
+        key = _key(card, _POINT_SECTIONS, labeller)
+        dataset = stages.points(f"points-{key}", partial(sample, card))
         trained = stages.model(dataset, [])
         if card.target.quantiles:
             trained, outcome = stages.pursue_target(dataset, trained)
             say(f"the target was {outcome}")
         _publish(trained, folder / "model.ampnn")
         model = str(trained)
-    provider = open_provider(model, card.process)
-    key = _key(card, {"collider", "cuts", "generation"}, provider.description.identity)
+    provider = open_provider(model, card)
+    key = _key(card, {"collider", "cuts", "generation"}, provider.description.identity, external)
     events = folder / f"events-{key}"
     if _is_new(events):
         generate(card, model, events, jobs)

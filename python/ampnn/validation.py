@@ -8,7 +8,7 @@ import numpy as np
 from ampnn import _core
 from ampnn._core import AmpnnError
 from ampnn.arrays import Flags, Floats
-from ampnn.card import Cuts
+from ampnn.card import PHOTON, Cuts
 from ampnn.dataset import Dataset, Points, monte_carlo_sum
 from ampnn.providers import Model, Result, load
 
@@ -101,7 +101,7 @@ def cross_sections(assessments: list[Assessment], dataset: Dataset) -> list[Cros
     selections = {"as sampled": np.ones(len(points), bool)}
     for name, cuts in _HARDER_CUTS.items():
         rows = _core.Cuts(**_NO_CUTS | cuts).accept(process, points.momenta)
-        if process.alpha_power == 2 and rows.any():
+        if process.codes.count(PHOTON) == 2 and rows.any():
             selections[name] = rows
     shifts = [assessment.shifts(list(selections.values())) for assessment in assessments]
     share = len(points) / len(dataset.labelled()[0])
@@ -145,9 +145,10 @@ def validate(names_or_paths: list[str], dataset: Dataset) -> dict[str, Assessmen
                 f"'{served.name}' was trained on points of '{dataset.folder}'; sample with another "
                 "seed, or see `ampnn info` for its accuracy on the points that training held back"
             )
-        if flavours != served.light_flavours:
+        if flavours != served.light_flavours or model.process != dataset.process:
             raise AmpnnError(
-                f"'{served.name}' holds for {served.loop_content}, but the dataset for {flavours}"
+                f"'{served.name}' holds for {model.loop_content}, but the dataset for "
+                f"{dataset.process} with {flavours}"
             )
     return {model.description.name: Assessment.of(model, points) for model in models}
 

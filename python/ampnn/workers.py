@@ -1,8 +1,9 @@
 """Running the shards of a stage side by side."""
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import Executor, as_completed, wait
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, as_completed, wait
 
 
 def available_cores() -> int:
@@ -33,3 +34,20 @@ def run_all[Shard, Outcome](
                 abort()
             raise
     return [future.result() for future in futures]
+
+
+def stream[Item, Outcome](
+    pool: Executor, task: Callable[[Item], Outcome], items: Iterable[Item], ahead: int
+) -> Iterator[tuple[Item, Outcome]]:
+    """Each item with its outcome, in order, with no more than `ahead` of them under way."""
+    pending: deque[tuple[Item, Future[Outcome]]] = deque()
+    try:
+        for item in items:
+            pending.append((item, pool.submit(task, item)))
+            if len(pending) == ahead:
+                yield pending[0][0], pending.popleft()[1].result()
+        while pending:
+            yield pending[0][0], pending.popleft()[1].result()
+    finally:
+        for _, future in pending:
+            future.cancel()

@@ -12,6 +12,7 @@ constexpr std::size_t kMaxLegs = 7;
 struct Momentum {
   double e = 0, x = 0, y = 0, z = 0;
 
+  constexpr bool operator==(const Momentum&) const = default;
   constexpr Momentum& operator+=(const Momentum& p) {
     e += p.e;
     x += p.x;

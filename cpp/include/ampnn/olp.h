@@ -56,7 +56,7 @@ int ampnn_exact_ratio(int label, const double* momenta, double* ratio);
 #define AMPNN_MAX_REPLICAS 64
 int ampnn_replica_ratios(int label, const double* momenta, double* ratios);
 
-/* Draws a leading-colour order of the gluon legs, from a uniform random number. Fills `legs`,
+/* Draws a leading-colour order of the parton legs, from a uniform random number. Fills `legs`,
  * counted from 0, and returns how many there are. */
 int ampnn_colour_order(int label, const double* momenta, double random, int* legs);
 

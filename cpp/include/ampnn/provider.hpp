@@ -18,6 +18,10 @@ struct Parameters {
   double alpha_s = 0.118;
   double alpha = 1 / 137.035999084;
 };
+constexpr Parameters kUnitCouplings{.alpha_s = 1, .alpha = 1};
+
+// The overall couplings in a value.
+double coupling_factor(const Process& process, const Parameters& parameters);
 
 struct Point {
   Momenta momenta;
@@ -25,24 +29,30 @@ struct Point {
 };
 
 struct Result {
-  // |M|^2 averaged over initial spins and colours, with the symmetry factor and all couplings.
+  // |M|^2 averaged over initial spins and colours, with the symmetry factor and all couplings. For
+  // a virtual correction: the finite part over the Born, with alpha_s / 2 pi, as are the poles.
   double value = 0;
   double error = 0;  // one absolute sigma
   double single_pole = 0;
   double double_pole = 0;
   // False outside a surrogate's training domain, and where an exact value is unstable.
   bool in_domain = true;
+
+  Result& operator*=(double factor) {
+    for (double* part : {&value, &error, &single_pole, &double_pole}) *part *= factor;
+    return *this;
+  }
 };
 
 // What a provider's values hold for, and where they come from.
 struct Description {
   std::string name;
   std::string identity;    // changes whenever the values do
-  int light_flavours = 0;  // massless quarks in the loop; heavier ones are left out
+  int light_flavours = 0;  // massless quarks in the loop
   std::string engine;
-  std::size_t replicas = 0;  // of a surrogate
-
-  std::string loop_content() const;
+  std::size_t replicas = 0;    // of a surrogate
+  bool is_calibrated = false;  // whether its errors were made to be one sigma
+  std::string note = {};       // what its user should know, such as how it was normalised
 };
 
 // A source of matrix elements for one process. Evaluation is safe from several threads.
@@ -54,6 +64,7 @@ class Provider {
 
   const Process& process() const { return process_; }
   const Description& description() const { return description_; }
+  std::string loop_content() const;
 
   // Fills one result per point. Throws InvalidPoint before computing anything.
   void evaluate(std::span<const Point> points, std::span<Result> results) const;
@@ -75,6 +86,9 @@ class Provider {
   Description description_;
 };
 
+// Throws Error unless the two have the same constants and quarks in their loops.
+void require_same_amplitude(const Provider& model, const Provider& exact);
+
 class InvalidPoint : public Error {
  public:
   InvalidPoint(std::size_t index, const std::string& cause) : Error(cause), index_(index) {}
@@ -84,7 +98,8 @@ class InvalidPoint : public Error {
   std::size_t index_;
 };
 
-// A surrogate, by shipped name or path. Its legs follow `process`, if one is given.
+// A surrogate, by shipped name or path. Its legs follow `process`, if one is given. Constants that
+// `process` states must be the model's.
 std::shared_ptr<Provider> load_surrogate(const std::string& name_or_path,
                                          const std::optional<Process>& process = std::nullopt);
 
@@ -92,10 +107,16 @@ std::shared_ptr<Provider> load_surrogate(const std::string& name_or_path,
 std::string shipped_model(const Process& process);
 bool is_shipped(const std::string& name);
 
-// The built-in amplitude for g g -> a a + 0, 1 or 2 gluons.
+// Whether it is g g -> a a + 0, 1 or 2 gluons.
+bool is_diphoton(const Process& process);
+// The built-in amplitude for those processes, with or without the top loop.
 std::shared_ptr<Provider> exact_provider(const Process& process);
 bool has_exact_provider(const Process& process);
 constexpr int kExactLightFlavours = 5;
+
+// MadLoop or a BLHA library, in a process of its own. `choice` is KIND, KIND:PATH or a YAML file,
+// as in docs/providers.md. A point at which it crashes or hangs counts as unstable.
+std::shared_ptr<Provider> external_provider(const Process& process, const std::string& choice);
 
 // The soft and collinear poles alone, in an arbitrary normalisation. It guides sampling.
 std::shared_ptr<Provider> envelope_provider(const Process& process);

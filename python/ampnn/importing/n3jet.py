@@ -7,7 +7,7 @@ import numpy as np
 from ampnn import _core
 from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
-from ampnn.card import Card
+from ampnn.card import PHOTON, Card
 from ampnn.dataset import Points
 from ampnn.files import new_file
 from ampnn.fks_model import Network, fks_tensors
@@ -28,7 +28,6 @@ _CHECKS = 1000
 _FACTOR_TOLERANCES = (0.03, 0.5)
 # A mean pz of this many standard deviations shows that the photons were only ever forward.
 _ONE_SIDED = 0.2
-_PHOTON = 22
 
 
 def paper_card(process: str) -> Card:
@@ -45,7 +44,7 @@ def _training_like_points(card: Card, network: Network) -> Floats:
     if network.input_shift[0, 3] < _ONE_SIDED * network.input_scale[0, 3]:
         return momenta
     say("the model was trained on forward photons only, so its domain needs eta > 0 for both")
-    photons = np.equal(_core.Process(card.process).codes, _PHOTON)
+    photons = np.equal(_core.Process(card.process).codes, PHOTON)
     return momenta[(momenta[:, photons, 3] > 0).all(axis=1)]
 
 
@@ -74,6 +73,8 @@ def import_ensemble(
 ) -> dict[str, float]:
     """`card` gives the process, and the collider and cuts of training. Returns the accuracy."""
     process, legs = card.process, _core.Process(card.process).legs
+    if not _core.is_diphoton(_core.Process(process)) or _core.Process(process).constants:
+        raise AmpnnError(f"n3jet_diphoton has only massless diphoton models, not {process}")
     reference = exact(process)
     used_factor = _PUBLISHED_FACTORS[legs] if factor is None else factor
     with new_file(path) as partial:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
+from ampnn import _core
 from ampnn.card import Card
 from ampnn.dataset import Dataset
 from ampnn.histograms import EXACT_WEIGHT, YodaFile
@@ -34,9 +35,10 @@ def _histogram_plot(histograms: YodaFile, path: str, label: str, note: str) -> P
         curve = Curve(label, nominal, (0 * relative, relative), band, replica_band)
         return histogram_plot(path, [curve], "relative error", 0, note)
     ratio, error = histograms.paired_ratio(path)
+    surrogate = histograms.histogram(path, histograms.surrogate_weight(path))
     curves = [
         Curve("exact", histograms.histogram(path, EXACT_WEIGHT)),
-        Curve(label, nominal, (ratio - 1, error), band, replica_band),
+        Curve("surrogate", surrogate, (ratio - 1, error), band, replica_band),
     ]
     return histogram_plot(path, curves, "ratio - 1", 0, note)
 
@@ -85,6 +87,8 @@ def write_report(
 
     filled = [p for p in histograms.paths if p != total and histograms.histogram(p).values.any()]
     label = "surrogate" if isinstance(provider, Model) else "exact amplitude"
+    if summary.audit is not None:
+        label = "reweighted"
     plots = []
     with progress_bar("report", len(filled), "plots") as bar:
         for path in filled:
@@ -96,7 +100,9 @@ def write_report(
         "study.html",
         card=card,
         card_text=yaml.safe_dump(card.model_dump(mode="json", exclude_none=True), sort_keys=False),
+        process=_core.Process(card.process),
         provider=provider.description,
+        loop_content=provider.loop_content,
         accuracy=provider.metadata.get("accuracy") if isinstance(provider, Model) else None,
         summary=summary,
         cross_sections=cross_sections,

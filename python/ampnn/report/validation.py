@@ -24,6 +24,6 @@ class Validation:
 
 
 def write_validation(page: Path, models: Models, dataset: Dataset) -> None:
-    served = next(iter(models.values())).model.description
+    served = next(iter(models.values())).model
     validation = Validation.of(models, dataset)
     write_page(page, "validation.html", dataset=dataset, served=served, validation=validation)

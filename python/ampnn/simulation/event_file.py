@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ampnn.arrays import Floats
-from ampnn.histograms import DIFFERENCE_WEIGHT, EXACT_WEIGHT
+from ampnn.histograms import DIFFERENCE_WEIGHT, EXACT_WEIGHT, SURROGATE_WEIGHT
 
 # An E line's weights start here, after their count, since Sherpa writes no random states.
 _FIRST_WEIGHT = 13
@@ -31,7 +31,8 @@ def finish_event_file(source: Path, target: Path, exact_weights: bool) -> tuple[
             weights = dict(zip(names, fields[_FIRST_WEIGHT:], strict=True))
             trials += float(weights['"NTrials"'])
             if exact_weights:
-                surrogate, exact = float(weights['"Weight"']), float(weights['"UserHook"'])
+                surrogate = float(weights.get(f'"{SURROGATE_WEIGHT}"', weights['"Weight"']))
+                exact = float(weights['"UserHook"'])
                 ratios.append(surrogate / exact)
                 weights[f'"{EXACT_WEIGHT}"'] = weights.pop('"UserHook"')
                 weights[f'"{DIFFERENCE_WEIGHT}"'] = f"{exact - surrogate:.12e}"

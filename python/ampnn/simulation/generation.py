@@ -2,17 +2,19 @@
 
 import json
 import math
-import re
 import shutil
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import yaml
 
 from ampnn import _core, installation
+from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
 from ampnn.card import Card
 from ampnn.files import new_folder
@@ -21,24 +23,23 @@ from ampnn.providers import Provider, exact, load
 from ampnn.sampling import load_pdf
 from ampnn.simulation import programs, rivet, sherpa
 from ampnn.simulation.event_file import finish_event_file
+from ampnn.simulation.logs import combined_audit, total_counts
 from ampnn.simulation.sherpa import CrossSection
 from ampnn.workers import available_cores, run_all
 
 HISTOGRAMS = "histograms.yoda"
 _RATIOS = "surrogate-over-exact.npy"
 _SUMMARY = "summary.json"
-_COUNTS = re.compile(r"NNProvider: (\d+) points; (\d+) outside .* and (\d+) had no stable")
+_EXACT_CARD = "exact.yaml"
 
 
 @dataclass(frozen=True)
 class Summary:
     integration: CrossSection
     events: CrossSection
-    points: int
-    """Evaluated by Sherpa in all."""
-    outside_domain: int
-    """Those of them that the exact amplitude answered."""
-    unanswered: int
+    counts: dict[str, int]
+    audit: dict[str, Any] | None
+    """If the events were reweighted."""
     seconds: dict[str, float]
 
 
@@ -47,18 +48,37 @@ def read_results(folder: Path) -> tuple[Summary, Floats]:
     return Summary(**json.loads((folder / _SUMMARY).read_text())), np.load(folder / _RATIOS)
 
 
-def open_provider(model: str, process: str) -> Provider:
-    return exact(process) if model == "exact" else load(model, process)
+def open_provider(model: str, card: Card) -> Provider:
+    if model == "exact":
+        return exact(card.process, card.exact)
+    provider = load(model, card.process)
+    if provider.process != card.process:
+        raise AmpnnError(f"the model '{model}' is for {provider.process}, not for {card.process}")
+    return provider
 
 
-def check_requirements(card: Card) -> None:
-    """Whatever would stop the generation, found before anything long starts."""
+def _uses_external(card: Card) -> bool:
+    """The default MadLoop is spared where nothing asks for exact values."""
+    generation = card.generation
+    is_needed = generation.exact_weights or generation.reweight != "off" or card.model == "exact"
+    is_external = card.exact.for_process(card.process).provider != "builtin"
+    return is_external and (is_needed or card.exact.provider is not None)
+
+
+def check_requirements(card: Card) -> str:
+    """Whatever would stop the generation, found before anything long starts.
+
+    Returns the identity of the external provider, if there is one.
+    """
     installation.require_sherpa()
     installation.require_rivet()
     load_pdf(card.collider.pdf)
     rivet.check_analyses(card)
+    if _uses_external(card):
+        return exact(card.process, card.exact).description.identity
     if card.generation.exact_weights:
         exact(card.process)
+    return ""
 
 
 def _shard_sizes(events: int) -> list[int]:
@@ -87,7 +107,7 @@ def generate(card: Card, model: str, folder: Path, jobs: int | None = None) -> S
     """`model` is a shipped name, a path or "exact". Call `check_requirements` first."""
     if model == "exact":  # the nominal weights are the exact ones
         generation = card.generation.model_copy(update={"exact_weights": False})
-        card = card.model_copy(update={"generation": generation})
+        card = card.model_copy(update={"generation": generation, "model": model})
     sizes = _shard_sizes(card.generation.events)
     # Sherpa's generator takes seeds below 2^31; these differ from each other and between cards.
     seeds = 1 + np.random.default_rng([card.seed, 2]).choice(10**9, len(sizes) + 1, replace=False)
@@ -96,7 +116,11 @@ def generate(card: Card, model: str, folder: Path, jobs: int | None = None) -> S
         setup.mkdir()
         if model != "exact" and not _core.is_shipped(model):
             model = Path(shutil.copy(model, setup / "model.ampnn")).name
-        (setup / "Run.dat").write_text(sherpa.run_card(card, model))
+        exact_card = _EXACT_CARD if _uses_external(card) else None
+        if exact_card:
+            settings = card.exact.model_dump(mode="json", exclude_defaults=True)
+            (setup / exact_card).write_text(yaml.safe_dump({"exact": settings}))
+        (setup / "Run.dat").write_text(sherpa.run_card(card, model, exact_card))
 
         integration_log = partial / "integration.log"
         start = time.perf_counter()
@@ -116,16 +140,12 @@ def generate(card: Card, model: str, folder: Path, jobs: int | None = None) -> S
 
         cross_sections, trials, ratios = zip(*outcomes, strict=True)
         shares = np.array(cross_sections) * np.array(trials)[:, None] / sum(trials)
-        logs = [integration_log, *partial.glob("sherpa-*.log")]
-        counts = np.array([_COUNTS.findall(log.read_text("utf-8"))[0] for log in logs], int).sum(
-            axis=0
-        )
+        logs = [partial / f"sherpa-{index}.log" for index in range(len(sizes))]
         summary = Summary(
             integration=integration,
             events=(shares[:, 0].sum(), math.hypot(*shares[:, 1])),
-            points=int(counts[0]),
-            outside_domain=int(counts[1]),
-            unanswered=int(counts[2]),
+            counts=total_counts([integration_log, *logs]),
+            audit=combined_audit(logs),
             seconds={"integrate": integrated - start, "generate": time.perf_counter() - integrated},
         )
         (partial / _SUMMARY).write_text(json.dumps(asdict(summary), indent=2))

@@ -45,7 +45,8 @@ def record(sherpa_card: Path, points: int, process: str | None, seed: int, folde
             "ANALYSIS=0",
         ]
         integrate(Path.cwd(), Path(scratch, "log"), seed + 1, _INTEGRATION_ERROR, arguments)
-        files = {path.name.split(".")[1]: path for path in Path(scratch).glob("Results.*.points")}
+        written = Path(scratch).glob("Results.*.points")
+        files = {path.stem.removeprefix("Results."): path for path in written}
         process = _choose(sorted(files), process)
         numbers = np.fromfile(files[process])
         rows, trials = numbers[:-1].reshape(points, -1), int(numbers[-1])

@@ -7,7 +7,6 @@ from ampnn._core import AmpnnError
 from ampnn.card import Card
 from ampnn.simulation.programs import run_program
 
-ANALYSIS = "AMPNN_DIPHOTON"
 # Sherpa's bookkeeping, which Rivet would take for variations.
 _NOT_VARIATIONS = "MEWeight,WeightNormalisation,NTrials"
 
@@ -15,7 +14,10 @@ _NOT_VARIATIONS = "MEWeight,WeightNormalisation,NTrials"
 def analyses(card: Card) -> list[str]:
     """Ours, with the card's cuts as its options, and then the card's own."""
     options = {"jets": card.jets, **card.cuts.model_dump()}
-    ours = ANALYSIS + "".join(f":{key.upper()}={value}" for key, value in options.items())
+    name = "AMPNN_DIPHOTON"
+    if card.bosons or card.photons != 2:
+        name, options["photons"] = "AMPNN_BOSONS", card.photons
+    ours = name + "".join(f":{key.upper()}={value}" for key, value in options.items())
     return [ours, *card.generation.analyses]
 
 

@@ -1,11 +1,13 @@
 """Sherpa's run card for a study, and its integration and event runs."""
 
+import itertools
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ampnn import _core
 from ampnn._core import AmpnnError
-from ampnn.card import Card, Cuts
+from ampnn.card import PHOTON, Card
 from ampnn.progress import progress_bar
 from ampnn.simulation.programs import run_program
 
@@ -22,34 +24,55 @@ _PARTON_LEVEL = ["SHOWER_GENERATOR None", "FRAGMENTATION Off", "BEAM_REMNANTS 0"
 _VARIATIONS = "SCALE_VARIATIONS 0.25,0.25 0.25,1. 1.,0.25 1.,4. 4.,1. 4.,4."
 
 
-def _selectors(cuts: Cuts, jets: int) -> list[str]:
-    lines = [
-        f'"PT" 22 {cuts.leading_photon_pt},E_CMS:{cuts.photon_pt},E_CMS [PT_UP]',
-        f"PT 22 {cuts.photon_pt} E_CMS",
-        f"PseudoRapidity 22 {-cuts.photon_eta} {cuts.photon_eta}",
-        f"DeltaR 22 22 {cuts.separation} 1000",
-        f"Mass 22 22 {cuts.diphoton_mass} E_CMS",
-    ]
-    if jets > 0:
+def _selectors(card: Card) -> list[str]:
+    cuts, process = card.cuts, _core.Process(card.process)
+    partons = sorted({process.codes[leg] for leg in process.partons[2:]})
+    lines = []
+    if card.photons > 0:
+        ranges = [cuts.leading_photon_pt, *[cuts.photon_pt] * (card.photons - 1)]
         lines += [
-            # The jet finder implies this cut, but does not tell the integrator.
-            f"PT 21 {cuts.jet_pt} E_CMS",
-            f"NJetFinder {jets} {cuts.jet_pt} 0 {cuts.jet_radius} -1 {cuts.jet_eta}",
-            f"IsolationCut 22 {cuts.isolation_radius} 1 {cuts.isolation_epsilon}",
-            f"DeltaR 22 21 {cuts.separation} 1000",
-            f"DeltaR 21 21 {cuts.separation} 1000",
+            f'"PT" 22 {":".join(f"{least},E_CMS" for least in ranges)} [PT_UP]',
+            f"PT 22 {cuts.photon_pt} E_CMS",
+            f"PseudoRapidity 22 {-cuts.photon_eta} {cuts.photon_eta}",
+            f"Mass 22 22 {cuts.diphoton_mass} E_CMS",
         ]
-    return lines
+    if partons:
+        # The jet finder implies the first cuts, but does not tell the integrator.
+        lines += [f"PT {code} {cuts.jet_pt} E_CMS" for code in partons]
+        lines.append(f"NJetFinder {card.jets} {cuts.jet_pt} 0 {cuts.jet_radius} -1 {cuts.jet_eta}")
+    if partons and card.photons > 0:
+        lines.append(f"IsolationCut 22 {cuts.isolation_radius} 1 {cuts.isolation_epsilon}")
+    separated = [PHOTON] * (card.photons > 0) + partons
+    pairs = itertools.combinations_with_replacement(separated, 2)
+    return lines + [f"DeltaR {a} {b} {cuts.separation} 1000" for a, b in pairs]
 
 
-def run_card(card: Card, model: str) -> str:
-    """Every word in it is a number, a checked name, or `model`, which the caller chooses."""
+def _physics(card: Card) -> list[str]:
+    """The couplings, masses and loop content. Bosons stay undecayed."""
+    constants = _core.Process(card.process).blha_constants
+    lines = ["ALPHAQED_DEFAULT_SCALE 0.0", f"NN_TOP_LOOP {int('mass(6)' in constants)}"]
+    if card.alpha != _core.DEFAULT_ALPHA:
+        lines.append(f"1/ALPHAQED(0) {1 / card.alpha:.12g}")
+    for key, mass in constants.items():
+        code = key.removeprefix("mass(").removesuffix(")")
+        lines.append(f"MASS[{code}] {mass}")
+    return lines + [
+        f"STABLE[{code}] 1; WIDTH[{code}] 0" for code in sorted(set(map(abs, card.bosons)))
+    ]
+
+
+def run_card(card: Card, model: str, exact: str | None = None) -> str:
+    """Every word in it is a number, a checked name, or one that the caller chooses."""
     collider, generation = card.collider, card.generation
-    # Sherpa sorts the legs, and puts the photons first.
-    squared_scales: dict[object, str] = {"m_aa": "Abs2(p[2]+p[3])", "ht": "H_T2"}
+    # Sherpa sorts the legs: heavy bosons, then photons, then partons.
+    first = 2 + len(card.bosons)
+    squared_scales: dict[object, str] = {"m_aa": f"Abs2(p[{first}]+p[{first + 1}])", "ht": "H_T2"}
     squared_scale = squared_scales.get(collider.scale, f"sqr({collider.scale})")
     run = [
         f"NN_MODEL {model}",
+        *([f"NN_EXACT {exact}"] if exact else []),
+        *([f"NN_REWEIGHT {generation.reweight}"] if generation.reweight else []),
+        f"NN_AUDIT {int(generation.audit)}",
         f"NN_EXACT_WEIGHT {int(generation.exact_weights)}",
         f"EVENTS {generation.events}",
         # Strict unweighting repeats an overweight event, and so understates a histogram's errors.
@@ -65,7 +88,7 @@ def run_card(card: Card, model: str) -> str:
         # Sherpa's own running would switch to six flavours above the top mass.
         "USE_PDF_ALPHAS 1",
         f"SCALES VAR{{{squared_scale}}}",
-        "ALPHAQED_DEFAULT_SCALE 0.0",
+        *_physics(card),
         "MI_HANDLER None",
         "ME_QED Off",
         *([] if generation.shower else _PARTON_LEVEL),
@@ -73,8 +96,12 @@ def run_card(card: Card, model: str) -> str:
     ]
     sections = {
         "run": run,
-        "processes": [f"Process {card.process}", "Loop_Generator NNProvider", "End process"],
-        "selector": _selectors(card.cuts, card.jets),
+        "processes": [
+            f"Process {_core.Process(card.process).legs_str}",
+            "Loop_Generator NNProvider",
+            "End process",
+        ],
+        "selector": _selectors(card),
     }
     return "\n".join(
         f"({name}){{\n" + "".join(f"  {line}\n" for line in lines) + f"}}({name})\n"

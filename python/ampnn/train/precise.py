@@ -33,9 +33,9 @@ def fit_precise(
 ) -> Tensors:
     momenta, value = training + calibration
     fitted = slice(len(training.value))
-    features, logarithms, cosines = _core.features(_core.Process(process), momenta)
+    features, logarithms, bounded = _core.features(_core.Process(process), momenta)
     input_mean, input_scale = _standardisation(features[fitted, :logarithms])
-    x = np.hstack([(features[:, :logarithms] - input_mean) / input_scale, cosines], dtype="f4")
+    x = np.hstack([(features[:, :logarithms] - input_mean) / input_scale, bounded], dtype="f4")
     logarithm = np.log(value / envelope(process, momenta))
     # The quantiles keep a bad label out of the scale.
     central = np.clip(logarithm[fitted], *np.quantile(logarithm[fitted], [0.02, 0.98]))

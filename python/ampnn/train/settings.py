@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from ampnn import _core
 from ampnn.settings import Count, Index, Positive, Section
 
-# The default layers of the `precise` method, by the number of jets.
+# The default layers of the `precise` method, for four, five and more legs.
 _GATED_LAYERS = [(16, 16, 16, 16), (48, 48, 48, 16), (64, 64, 64, 16)]
 
 Replicas = Annotated[Count, Field(ge=2, le=64)]
@@ -35,7 +35,9 @@ class PreciseTraining(Section):
         return self
 
     def sized_for(self, process: str, points: int) -> Self:
-        layers = self.layers or _GATED_LAYERS[min(_core.Process(process).legs - 4, 2)]
+        legs = _core.Process(process)
+        # A mass makes the energy one more variable.
+        layers = self.layers or _GATED_LAYERS[min(legs.legs - 4 + bool(legs.constants), 2)]
         sizes = {
             "layers": layers,
             "shared_layers": len(layers) - 1,

@@ -1,7 +1,6 @@
-#include "replica_weights.hpp"
+#include "named_weights.hpp"
 
-#include <cmath>
-#include <format>
+#include <algorithm>
 
 #include "ATOOLS/Phys/NLO_Subevt.H"
 #include "PDF/Main/PDF_Base.H"
@@ -44,26 +43,24 @@ Subevent_Weights_Vector nominal_weights(ATOOLS::Blob& signal) {
 
 }  // namespace
 
-ReplicaWeights::ReplicaWeights(const SHERPA::Variations& sherpas, std::size_t replicas)
-    : variations_(sherpas), borrowed_(parameters().size()), shifts_(replicas) {
-  for (std::size_t replica = 1; replica <= replicas; ++replica) {
-    parameters().push_back(named_variation(std::format("NNReplica{}", replica)));
-  }
+NamedWeights::NamedWeights(const SHERPA::Variations& sherpas, const std::vector<std::string>& names)
+    : variations_(sherpas), borrowed_(parameters().size()) {
+  for (const std::string& name : names) parameters().push_back(named_variation(name));
 }
 
 // A list of variations deletes its entries, and Sherpa deletes its own.
-ReplicaWeights::~ReplicaWeights() {
+NamedWeights::~NamedWeights() {
   parameters().erase(parameters().begin(), parameters().begin() + static_cast<long>(borrowed_));
 }
 
-SHERPA::Variations::Parameters_Vector& ReplicaWeights::parameters() {
+SHERPA::Variations::Parameters_Vector& NamedWeights::parameters() {
   return const_cast<SHERPA::Variations::Parameters_Vector&>(*variations_.GetParametersVector());
 }
 
-ReplicaWeights::Table ReplicaWeights::sherpas_weights(const Variation_Weights& weights,
-                                                      Variations_Type::code type,
-                                                      std::size_t subevents) const {
-  Table table(borrowed_ + shifts_.size(), Subevent_Weights_Vector(subevents));
+NamedWeights::Table NamedWeights::sherpas_weights(const Variation_Weights& weights,
+                                                  Variations_Type::code type,
+                                                  std::size_t subevents) {
+  Table table(parameters().size(), Subevent_Weights_Vector(subevents));
   for (std::size_t i = 0; i < weights.GetNumberOfVariations(); ++i) {
     for (std::size_t sub = 0; sub < subevents; ++sub) {
       table[i][sub] = weights.GetVariationWeightAt(i, type, static_cast<int>(sub));
@@ -73,36 +70,24 @@ ReplicaWeights::Table ReplicaWeights::sherpas_weights(const Variation_Weights& w
 }
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): Sherpa asks for a member.
-Subevent_Weights_Vector ReplicaWeights::look_up(Variation_Parameters* /*parameters*/,
-                                                Variation_Weights* weights, Table& table) {
+Subevent_Weights_Vector NamedWeights::look_up(Variation_Parameters* /*parameters*/,
+                                              Variation_Weights* weights, Table& table) {
   return table[weights->CurrentParametersIndex()];
 }
 
-void ReplicaWeights::attach(ATOOLS::Blob& signal, const std::vector<double>& ratios) {
+void NamedWeights::attach(ATOOLS::Blob& signal, std::span<const double> ratios,
+                          std::span<const double> numbers) {
   const auto& sherpas = signal["Variation_Weights"]->Get<Variation_Weights>();
   const Subevent_Weights_Vector nominal = nominal_weights(signal);
   Table main = sherpas_weights(sherpas, Variations_Type::main, nominal.size());
   Table shower = sherpas_weights(sherpas, Variations_Type::sudakov, nominal.size());
-  const double weight = signal["Weight"]->Get<double>();
-  total_ += weight;
-  for (std::size_t replica = 0; replica < shifts_.size(); ++replica) {
-    const double ratio = ratios[replica % ratios.size()];
-    (main[borrowed_ + replica] = nominal) *= ratio;
-    shifts_[replica] += weight * (ratio - 1);
-  }
+  auto next = main.begin() + static_cast<long>(borrowed_);
+  for (const double ratio : ratios) (*next++ = nominal) *= ratio;
+  for (const double number : numbers) std::ranges::fill(*next++, number);
   Variation_Weights extended(&variations_);
-  extended.InitialiseWeights(&ReplicaWeights::look_up, *this, main, Variations_Type::main);
-  extended.InitialiseWeights(&ReplicaWeights::look_up, *this, shower, Variations_Type::sudakov);
+  extended.InitialiseWeights(&NamedWeights::look_up, *this, main, Variations_Type::main);
+  extended.InitialiseWeights(&NamedWeights::look_up, *this, shower, Variations_Type::sudakov);
   signal.AddData("Variation_Weights", new ATOOLS::Blob_Data<Variation_Weights>(extended));
-}
-
-std::string ReplicaWeights::summary() const {
-  if (total_ == 0) return "";
-  double sum = 0;
-  for (const double shift : shifts_) sum += shift * shift;
-  return std::format(
-      "NNProvider: {} replicas give the events' cross section a relative band of {:.2e}\n",
-      shifts_.size(), std::sqrt(sum / static_cast<double>(shifts_.size())) / std::abs(total_));
 }
 
 }  // namespace ampnn::sherpa

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -9,34 +10,32 @@
 
 namespace ampnn::sherpa {
 
-// Gives events one more named weight for each replica: NNReplica1, NNReplica2 and so on.
+// Gives events more named weights.
 //
 // Sherpa writes out just one weight of a hook's, but any number of variations. So an event's
 // variations are replaced by a longer list, after Sherpa has finished computing its own.
-class ReplicaWeights {
+class NamedWeights {
  public:
-  ReplicaWeights(const SHERPA::Variations& sherpas, std::size_t replicas);
-  ReplicaWeights(const ReplicaWeights&) = delete;
-  ReplicaWeights& operator=(const ReplicaWeights&) = delete;
-  ~ReplicaWeights();
+  NamedWeights(const SHERPA::Variations& sherpas, const std::vector<std::string>& names);
+  NamedWeights(const NamedWeights&) = delete;
+  NamedWeights& operator=(const NamedWeights&) = delete;
+  ~NamedWeights();
 
-  // `ratios` are each replica's value over the served one. A shorter list is repeated.
-  void attach(ATOOLS::Blob& signal, const std::vector<double>& ratios);
-  std::string summary() const;
+  // The first names get the event's weight times `ratios`, and the rest get `numbers` as they are.
+  void attach(ATOOLS::Blob& signal, std::span<const double> ratios,
+              std::span<const double> numbers);
 
  private:
   using Table = std::vector<SHERPA::Subevent_Weights_Vector>;  // [variation][subevent]
 
   SHERPA::Variations::Parameters_Vector& parameters();
   Table sherpas_weights(const SHERPA::Variation_Weights& weights,
-                        SHERPA::Variations_Type::code type, std::size_t subevents) const;
+                        SHERPA::Variations_Type::code type, std::size_t subevents);
   SHERPA::Subevent_Weights_Vector look_up(SHERPA::Variation_Parameters* parameters,
                                           SHERPA::Variation_Weights* weights, Table& table);
 
   SHERPA::Variations variations_;
   std::size_t borrowed_;  // how many of them are Sherpa's
-  double total_ = 0;
-  std::vector<double> shifts_;  // of the total, for each replica
 };
 
 }  // namespace ampnn::sherpa

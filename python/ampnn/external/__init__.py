@@ -1,0 +1,1 @@
+"""Other programs' amplitudes: MadLoop, and any BLHA library."""

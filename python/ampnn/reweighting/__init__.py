@@ -1,0 +1,1 @@
+"""Reweighting event files. The policies themselves are in cpp/reweighting."""

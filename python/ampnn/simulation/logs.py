@@ -1,0 +1,45 @@
+"""The plugin's summaries in Sherpa's logs, combined over the shards of a run."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+_COUNTS = re.compile(
+    r"NNProvider: (?P<points>\d+) points; (?P<outside_domain>\d+) outside .* and "
+    r"(?P<unanswered>\d+) had no stable"
+)
+_AUDIT = re.compile(
+    r"NNProvider: reweighting by the policy '(?P<policy>.*)'.*\n"
+    r"NNProvider: (?P<events>\d+) events, .*; (?P<evaluated>\d+) were evaluated exactly, and "
+    r"(?P<unstable>\d+) of .*\n"
+    r"NNProvider: measured bias: .* = (?P<bias>\S+) \+- (?P<error>\S+); worst ratio (?P<worst>\S+)"
+)
+
+
+def _fields(pattern: re.Pattern[str], logs: list[Path]) -> dict[str, list[str]]:
+    """Each named group, from every log that has the pattern."""
+    matches = [match for log in logs if (match := pattern.search(log.read_text("utf-8")))]
+    return {name: [match[name] for match in matches] for name in pattern.groupindex}
+
+
+def total_counts(logs: list[Path]) -> dict[str, int]:
+    """The points that Sherpa evaluated, those that went to the exact provider, and those that it
+    could not answer either."""
+    return {name: sum(map(int, counts)) for name, counts in _fields(_COUNTS, logs).items()}
+
+
+def combined_audit(logs: list[Path]) -> dict[str, Any] | None:
+    fields = _fields(_AUDIT, logs)
+    policies = fields.pop("policy")
+    if not policies:
+        return None
+    numbers = {name: np.array(values, float) for name, values in fields.items()}
+    shares = numbers["events"] / numbers["events"].sum()
+    return {name: int(numbers[name].sum()) for name in ("events", "evaluated", "unstable")} | {
+        "policy": policies[0],
+        "bias": float(shares @ numbers["bias"]),
+        "error": float(np.linalg.norm(shares * numbers["error"])),
+        "worst": float(numbers["worst"][np.argmax(np.abs(numbers["worst"] - 1))]),
+    }
