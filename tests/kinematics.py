@@ -43,8 +43,11 @@ def dot(p, q):
 
 def points(jets, count, cuts=BASELINE, seed=0):
     """Laboratory momenta at 1 TeV inside the cuts."""
-    process = _core.Process(diphoton(jets))
-    space = _core.PhaseSpace(process, 1000, cuts.to_core(), _core.Mapping.FLAT)
+    return points_of(diphoton(jets), count, cuts, seed)
+
+
+def points_of(process, count, cuts=BASELINE, seed=0, energy=1000):
+    space = _core.PhaseSpace(_core.Process(process), energy, cuts.to_core(), _core.Mapping.FLAT)
     random = np.random.default_rng(seed).random((30 * count + 1000, space.dimensions))
     random[:, 0] *= 0.6  # low partonic energies, where the cross section is
     momenta, weight = space.generate(random)

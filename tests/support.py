@@ -76,6 +76,12 @@ def event_table(path):
     return columns | {"momenta": np.array(momenta), "cross section": running}
 
 
+def read_points(path):
+    """Momenta and values, from rows of (E, px, py, pz) for each leg and then the value."""
+    rows = np.loadtxt(path, delimiter=",", skiprows=1)
+    return rows[:, :-1].reshape(len(rows), -1, 4), rows[:, -1]
+
+
 def dataset_of(folder, process, momenta, value):
     folder.mkdir()
     write_dataset(folder, process, Points(momenta, value=value), {}, label_metadata("test", 5))

@@ -57,8 +57,12 @@ def test_model_path_is_taken_from_the_cards_folder(tmp_path):
         (PROCESS + "generation: {analyses: ['--help']}", "analyses.0: String should match"),
         (PROCESS + "seed: !!python/name:os.getpid", "could not determine a constructor"),
         (PROCESS + "cuts:\n\tjet_pt: 3", "line 3: found character"),
-        ("process: g g -> a g g", "needs two photons"),
-        ("process: e- e+ -> a a", "'e-' is neither a gluon"),
+        ("process: g g -> g g", "not loop-induced"),
+        ("process: g g -> e- e+ g", "use `ampnn sample --sherpa-card`"),
+        ("process: g g -> H g\ncollider: {scale: m_aa}", "m_aa needs a process with two photons"),
+        (PROCESS + "generation: {reweight: some}", "generation.reweight: the policy 'some' is not"),
+        (PROCESS + "exact: {path: libnjet2.so}", "'path' does not apply to the provider builtin"),
+        (PROCESS + "exact: {provider: njet, order: ['1 2 -> 3']}", "order.0: String should match"),
         ("seed: 2", "process: Field required"),
         ("", "expected keys and values"),
     ],
@@ -68,6 +72,11 @@ def test_faults_are_named(text, cause, tmp_path):
         card_from(text, tmp_path)
     assert cause in str(raised.value)
     assert "\n" not in str(raised.value)
+
+
+def test_a_bare_off_is_a_policy(tmp_path):
+    card = card_from(PROCESS + "generation: {reweight: off}", tmp_path)
+    assert card.generation.reweight == "off"
 
 
 def test_leading_zeros_are_decimal(tmp_path):

@@ -1,20 +1,19 @@
-"""Sampling, labelling and importing."""
+"""Sampling and labelling."""
 
 import json
 import shutil
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 import ampnn
 from ampnn import AmpnnError, _core
 from ampnn.card import Card
 from ampnn.dataset import Dataset, Points, concatenate, read_shard, write_dataset, write_shard
-from ampnn.importing.arrays import import_arrays
 from ampnn.labelling import label
 from ampnn.sampling import sample
-from kinematics import BASELINE, FAULTS, add_soft_gluon, diphoton, points
+from kinematics import BASELINE, add_soft_gluon, diphoton, points
 from support import REFERENCE_CROSS_SECTIONS, ROOT, refusal, run
 
 PROCESS = diphoton(1)
@@ -128,46 +127,3 @@ def test_damaged_datasets(tmp_path):
         with pytest.raises(AmpnnError, match=f"{shard.name}' .*{cause}"):
             list(dataset)
     assert "is not a dataset" in refusal("label", tmp_path)
-
-
-@pytest.fixture(scope="module")
-def arrays():
-    momenta = points(1, 30)
-    return {"momenta": momenta, "value": ampnn.exact(PROCESS)(momenta).value}
-
-
-def test_import(arrays, tmp_path):
-    np.savez(tmp_path / "in.npz", Momenta=arrays["momenta"], value=arrays["value"][:, None] * 2 * 8)
-    command = ["import", "in.npz", "--process", "21 21 -> 22 22 21", "-o", "out"]
-    assert "16 times the built-in amplitude" in refusal(*command, cwd=tmp_path)
-    run("ampnn", *command, "--factor", 0.5, "--alpha-s", 0.236, cwd=tmp_path)
-    imported, value = Dataset(tmp_path / "out").labelled()
-    assert_array_equal(imported.momenta, arrays["momenta"])
-    assert_allclose(value, arrays["value"], rtol=1e-14)
-    assert "'out' already exists" in refusal(*command, cwd=tmp_path)
-
-
-def test_import_of_momenta_alone(arrays, tmp_path):
-    np.savez(tmp_path / "in.npz", momenta=arrays["momenta"])
-    import_arrays(tmp_path / "in.npz", PROCESS, tmp_path / "out")
-    label(Dataset(tmp_path / "out"))
-    assert_array_equal(Dataset(tmp_path / "out").labelled()[1], arrays["value"])
-
-
-@pytest.mark.parametrize(
-    ("name", "spoil", "cause"),
-    [
-        *(("momenta", spoil, f"point 0: .*{cause}") for cause, spoil in FAULTS.items()),
-        ("momenta", lambda p: p[:, :4], r"shape \(30, 4, 4\), but .* needs \(points, 5, 4\)"),
-        ("momenta", lambda p: p[:, [0, 1, 4, 2, 3]], "check the order of the legs"),
-        ("momenta", lambda p: p.astype(object), "cannot be read"),
-        ("value", lambda v: v[1:], "there are 30 points"),
-        ("value", lambda v: np.where(np.arange(30) == 7, np.nan, v), "point 7: the value is nan"),
-        ("value", lambda v: -v, "is positive"),
-    ],
-)
-def test_refused_imports(name, spoil, cause, arrays, tmp_path):
-    np.savez(tmp_path / "in.npz", **arrays | {name: spoil(arrays[name])})
-    with pytest.raises(AmpnnError, match=f"^cannot import '.*in.npz': .*{cause}"):
-        import_arrays(tmp_path / "in.npz", PROCESS, tmp_path / "out")
-    assert [path.name for path in tmp_path.iterdir()] == ["in.npz"]

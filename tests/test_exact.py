@@ -10,16 +10,16 @@ from numpy.testing import assert_allclose, assert_array_equal
 import ampnn
 from ampnn import installation
 from kinematics import add_soft_gluon, diphoton, dot, points, random_frame
-from support import DATA, ROOT, compile_program
+from support import DATA, ROOT, compile_program, read_points
 
 every_multiplicity = pytest.mark.parametrize("jets", [0, 1, 2])
 
 
 @every_multiplicity
 def test_agrees_with_madloop(jets):
-    rows = np.loadtxt(DATA / f"madloop_diphoton_{jets}j.csv", delimiter=",", skiprows=1)
-    result = ampnn.exact(diphoton(jets))(rows[:, :-1].reshape(len(rows), -1, 4))
-    error = np.abs(result.value / rows[:, -1] - 1)
+    momenta, expected = read_points(DATA / f"madloop_diphoton_{jets}j.csv")
+    result = ampnn.exact(diphoton(jets))(momenta)
+    error = np.abs(result.value / expected - 1)
     assert error.max() < 1e-5
     assert np.median(error) < 1e-8
     assert result.in_domain.all()

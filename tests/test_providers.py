@@ -64,8 +64,7 @@ def test_invalid_arguments(provider, arguments, cause):
         ("g g a a", "expected an arrow"),
         ("gg -> aa", "two incoming particles"),
         ("g g -> a", "2 to 5 outgoing"),
-        ("u u~ -> a a", "'u' is neither a gluon"),
-        ("g g -> g g", "not loop-induced"),
+        ("g g -> a x", "'x' is not a particle"),
     ],
 )
 def test_invalid_process(process, cause):

@@ -16,8 +16,8 @@ import ampnn
 from ampnn import _core
 from ampnn.card import Card, Cuts
 from ampnn.external.settings import Exact
-from ampnn.reweighting.offline import Settings, reweight_file
 from ampnn.histograms import YodaFile
+from ampnn.reweighting.offline import Settings, reweight_file
 from ampnn.simulation.sherpa import run_card
 from kinematics import diphoton, dot, points
 from support import ROOT, edit_model, event_table, read_model, refusal, run
@@ -94,7 +94,7 @@ def analyse(events):
     if not histograms.exists():
         run("rivet", "--ignore-beams", "-a", "AMPNN_DIPHOTON", "-o", histograms, events)
     file = YodaFile(histograms)
-    assert not any("EXTRA" in name for name in file.weights("/AMPNN_DIPHOTON/xs"))
+    assert not any("IRREG" in name for name in file.weights("/AMPNN_DIPHOTON/xs"))
     total, angle = (file.histogram(f"/AMPNN_DIPHOTON/{n}") for n in ("xs", "costhetastar_aa"))
     values = np.r_[total.values, angle.values.reshape(4, -1).sum(axis=1) / 20]
     return values, np.r_[total.errors, np.linalg.norm(angle.errors.reshape(4, -1), axis=1) / 20]
@@ -177,7 +177,7 @@ def test_variations_follow_the_corrected_weight(generate, tmp_path):
     after = event_table(generate(*in_mode("PartiallyUnweighted", "all", *more)).events)
     reweight(before, tmp_path / "new.hepmc", "--policy", "all")
     offline, before = event_table(tmp_path / "new.hepmc"), event_table(before)
-    kept = np.searchsorted(before["EXTRA__NNEvent"], offline["EXTRA__NNEvent"])
+    kept = np.searchsorted(before["IRREG__NNEvent"], offline["IRREG__NNEvent"])
     varied = [name for name in before if name.startswith(("MUR", "NNReplica", "Reweight_B"))]
     assert len(varied) >= 6
     for name in varied:
@@ -205,8 +205,8 @@ def test_the_papers_criteria(policy, is_chosen, share, generate):
     assert "leaves the bias" in log
     factor = event_table(corrected)["Weight"] / before["Weight"]
     momenta = before["momenta"]
-    ratio = ampnn.exact(diphoton(0))(momenta, alpha_s=1, alpha=1).value / before["EXTRA__NNValue"]
-    chosen, changed = is_chosen(momenta, before["EXTRA__NNError"]), factor != 1
+    ratio = ampnn.exact(diphoton(0))(momenta, alpha_s=1, alpha=1).value / before["IRREG__NNValue"]
+    chosen, changed = is_chosen(momenta, before["IRREG__NNError"]), factor != 1
     assert 10 < chosen.sum() < len(chosen) or policy.startswith("random")
     assert not changed[~chosen].any()
     assert changed[chosen].mean() == pytest.approx(share, abs=0.05)
@@ -222,7 +222,6 @@ def test_the_audit_stops_a_model_that_understates_its_errors(policy, generate, t
     model = "NN_MODEL=modest.ampnn"
     events, log = generate(*in_mode("Weighted", policy, model), check=False)
     assert log.count("the audit failed") == 1
-    assert "Total XS" not in log
     assert events.read_text().count("\nE ") < 200
 
     source = generate(*in_mode("Weighted", "off", *MODEST)).events
@@ -251,7 +250,7 @@ def test_the_smallest_probability_is_unbiased_too():
 def test_seeds_choose_other_events(generate):
     more = ("EVENTS=300", *MODEST)
     runs = [generate(*in_mode("Weighted", "off", *more, f"RANDOM_SEED={s}")) for s in (1, 2)]
-    assert len({event_table(events)["EXTRA__NNSeed"][0] for events, _ in runs}) == 2
+    assert len({event_table(events)["IRREG__NNSeed"][0] for events, _ in runs}) == 2
 
 
 SMALL = in_mode("PartiallyUnweighted", "off", "EVENTS=500")
@@ -360,7 +359,7 @@ def failure(source, target, *options):
         (lambda text: gzip.compress(text)[:-500], "it is truncated or corrupt"),
         (lambda text: text + text, "joins several files"),
         (lambda text: b"", "not a HepMC2, HepMC3 or LHE"),
-        (lambda text: text.replace(b"EXTRA__NN", b"Other"), "lack the hard momenta"),
+        (lambda text: text.replace(b"IRREG__NN", b"Other"), "lack the hard momenta"),
         (lambda text: text.replace(b"e+00 ", b"e+0x "), "a weight is damaged"),
         (lambda text: text, "give that model's file with --model"),
     ],

@@ -15,7 +15,16 @@ from ampnn.providers import coupling_factor, envelope
 from ampnn.sampling import load_pdf, sample
 from ampnn.simulation.sherpa import run_card
 from kinematics import LOOSE, UNUSUAL, diphoton, dot, points
-from support import DATA, REFERENCE_CROSS_SECTIONS, ROOT, edit_model, read_events, read_model, run
+from support import (
+    DATA,
+    REFERENCE_CROSS_SECTIONS,
+    ROOT,
+    edit_model,
+    event_table,
+    read_events,
+    read_model,
+    run,
+)
 
 EXAMPLE = (ROOT / "Run.dat.example").read_text()
 QUICK = ["PSI_NOPT=4", "PSI_MAXOPT=2", "PSI_ITMIN=2000", "INTEGRATION_ERROR=0.1"]
@@ -49,11 +58,18 @@ def test_example_card_as_it_stands(tmp_path):
     assert_allclose(np.abs(weights), np.median(weights), rtol=1e-9)
 
 
-def test_reference_cross_section_at_six_legs(tmp_path):
-    card = run_card(Card(process=diphoton(2), collider={"energy": 1000}), "diphoton-2j")
+def test_reference_cross_section_and_exact_calls_at_six_legs(tmp_path):
+    generation = {"events": 1000, "exact_weights": False}
+    card = Card(process=diphoton(2), collider={"energy": 1000}, generation=generation)
+    card = run_card(card, "diphoton-2j")
     value, error = integrated(sherpa(tmp_path, "EVENTS=0", card=card).stdout)
     assert error < 0.005 * value
     assert value == pytest.approx(REFERENCE_CROSS_SECTIONS[2], rel=0.015)
+
+    for settings, most in [([], 0.05), (["NN_REWEIGHT=all", "EVENTS=400"], 1.1)]:
+        log = sherpa(tmp_path, *settings, card=card).stdout
+        assert "which is unbiased" in log
+        assert 0.01 < float(re.search(r"or (\S+) for each event", log)[1]) <= most
 
 
 def test_four_legs_equal_sherpas_own_process(sherpa_points, tmp_path):
@@ -101,7 +117,7 @@ def test_sampler_and_sherpa_integrate_alike(jets, scale, tmp_path):
 @pytest.mark.parametrize("method", ["precise", "fks"])
 def test_running_coupling_scale_variations_and_exact_weights(method, tmp_path):
     """The fks networks need the laboratory frame, and give some negative weights."""
-    generation = {"events": 200, "weighted": True, "scale_variations": True}
+    generation = {"events": 200, "weighted": True, "scale_variations": True, "reweight": "off"}
     card = Card(
         process=diphoton(1), collider={"energy": 1000, "scale": "m_aa"}, generation=generation
     )
@@ -223,6 +239,19 @@ def test_a_card_in_another_folder_is_keyed_too(tmp_path):
         assert ("Starting the calculation" in log) == is_new
 
 
+def test_much_looser_cuts_give_the_exact_cross_section(tmp_path):
+    cuts = LOOSE.model_copy(update={"isolation_radius": 0.05, "photon_eta": 5})
+    generation = {"events": 3000, "weighted": True}
+    card = Card(process=diphoton(1), collider={"energy": 1000}, cuts=cuts, generation=generation)
+    log = sherpa(tmp_path, *QUICK, card=run_card(card, "diphoton-1j")).stdout
+    calls, outside = map(int, re.search(r"(\d+) points; (\d+) outside", log).groups())
+    assert 0.02 * calls < outside < calls
+    events = event_table(tmp_path / "events.hepmc")
+    assert events["Weight"].sum() == pytest.approx(events["UserHook"].sum(), rel=1e-3)
+    flagged = ~ampnn.load("diphoton-1j")(events["momenta"]).in_domain
+    assert_array_equal(events["Weight"][flagged], events["UserHook"][flagged])
+
+
 def test_points_outside_the_domain_get_exact_values(tmp_path):
     original = ROOT / "models" / "diphoton-0j.ampnn"
     tensors = read_model(original)[0]
@@ -256,10 +285,14 @@ def test_points_outside_the_domain_get_exact_values(tmp_path):
         ("NN_MODLE=diphoton-1j", None, "unknown setting NN_MODLE"),
         ("NN_REPLICA_WEIGHTS=yes", None, "NN_REPLICA_WEIGHTS must be 0 or 1"),
         ("NN_REPLICA_WEIGHTS=1", ("WEIGHTS 1", "WEIGHTS 0"), "needs HEPMC_USE_NAMED_WEIGHTS 1"),
+        ("NN_REWEIGHT=most", None, "NN_REWEIGHT: the policy 'most' is not one of"),
+        ("NN_EXACT=blha:/no/lib.so", None, "cannot load the BLHA provider's library"),
+        ("NN_EXACT=none", ("# NN_MODEL my.ampnn", "NN_REWEIGHT all"), "no exact provider is at"),
+        ("NN_TOP_LOOP=1", None, "ships no model for 21 21 -> 22 22 21 [mt=173.21]"),
         ("MASSIVE[5]=1", None, "quark 5 has a mass of 4.8 GeV"),
         (None, ("# NN_MODEL", "nn_model"), "unknown setting nn_model"),
-        (None, ("21 21 -> 22 22 21", "93 93 -> 22 22 93"), "only the gluon channel"),
-        (None, ("21 21 -> 22 22 21", "1 -1 -> 22 22 21"), "'1' is neither a gluon"),
+        (None, ("21 21 -> 22 22 21", "93 93 -> 22 22 93"), "one process block for each"),
+        (None, ("21 21 -> 22 22 21", "1 -1 -> 22 22 21"), "is not loop-induced"),
         (None, ("End process", "Order (1,2); End process"), "has Order (3,2)"),
         (None, ("End process", "ME_Generator Internal; End process"), "remove 'ME_Generator Int"),
     ],

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 
 import ampnn
 from ampnn.dataset import Dataset
-from ampnn.histograms import EXACT_WEIGHT, YodaFile
+from ampnn.histograms import EXACT_WEIGHT, SURROGATE_WEIGHT, YodaFile
 from ampnn.simulation.generation import HISTOGRAMS, read_results
 from ampnn.validation import Assessment
 from kinematics import diphoton, points
@@ -36,7 +36,7 @@ def check_results(folder, jets, tolerance):
     assert EXACT_WEIGHT in histograms.weights(total)
 
     weights = event_weights(events)
-    surrogate, exact = weights["Weight"], weights[EXACT_WEIGHT]
+    surrogate, exact = weights[SURROGATE_WEIGHT], weights[EXACT_WEIGHT]
     assert_allclose(ratios, surrogate / exact, rtol=1e-12)
     (ratio,), (error,) = histograms.paired_ratio(total)
     assert ratio - 1 == pytest.approx(surrogate.sum() / exact.sum() - 1, rel=1e-3)
@@ -44,7 +44,7 @@ def check_results(folder, jets, tolerance):
 
     replicas = [column.sum() for name, column in weights.items() if name.startswith("NNReplica")]
     (band,) = histograms.replica_band(total)
-    assert band == pytest.approx(np.std(replicas) / surrogate.sum(), rel=1e-3)
+    assert band == pytest.approx(np.std(replicas) / weights["Weight"].sum(), rel=1e-3)
     pulls = np.abs(np.concatenate([histograms.band_pulls(path) for path in histograms.paths]))
     assert len(pulls) > 150
     assert 0.4 < np.mean(pulls < 1) < 0.95
@@ -53,6 +53,7 @@ def check_results(folder, jets, tolerance):
     page = (folder / "report.html").read_text("utf-8")
     assert f"± {band:.1e}" in page
     assert "Points kept out of training" in page
+    assert f"{summary.audit['bias']:+.1e} ± " in page
     assert f"{summary.integration[0]:.5e}" in page
     assert "5 massless quark flavours, no top quark" in page
     sources = re.findall(r'(?:src|href)="([^"]{0,18})', page)

@@ -26,13 +26,13 @@ Integer whole(double number, double lowest, double highest) {
 
 }  // namespace
 
-// Rivet, like other programs that follow arXiv:2203.08230, takes no EXTRA weight for a variation.
+// Rivet takes no weight whose name begins with IRREG for a variation.
 std::vector<std::string> Record::names(std::size_t legs) {
   std::vector<std::string> result;
   result.reserve(kRunFields.size() + legs * kLegFields.size());
-  for (const char* field : kRunFields) result.push_back(std::format("EXTRA__NN{}", field));
+  for (const char* field : kRunFields) result.push_back(std::format("IRREG__NN{}", field));
   for (std::size_t leg = 1; leg <= legs; ++leg) {
-    for (const char* field : kLegFields) result.push_back(std::format("EXTRA__NN{}{}", field, leg));
+    for (const char* field : kLegFields) result.push_back(std::format("IRREG__NN{}{}", field, leg));
   }
   return result;
 }
