@@ -143,7 +143,7 @@ def test_signing_and_contracts(olp, tmp_path):
         ("MassiveParticles 5 6\n" + FIVE_LEGS, "the quarks in the loop are massless"),
         ("Extra AmpnnModel gone.ampnn\n" + FIVE_LEGS, "'gone.ampnn': No such file"),
         ("Extra AmpnnModel diphoton-2j\n" + FIVE_LEGS, "trained for 21 21 -> 22 22 21 21, not for"),
-        ("1 -1 -> 22 22\n", "'1' is neither a gluon"),
+        ("1 -1 -> 22 22\n", "is not loop-induced"),
         ("21 21 -> 22 22 | 1 1\n21 21 -> 22 22 21 | 1 1\n", "label 1 is used twice"),
         ("21 21 -> 22 22 | Error: no\n", "the contract rejects this line"),
         pytest.param("#" * (1 << 20) + "\n", "over the limit of 1 MiB", id="large"),

@@ -129,5 +129,5 @@ def test_values_depend_on_neither_history_nor_threads():
 
 
 def test_unsupported_process():
-    with pytest.raises(ampnn.AmpnnError, match="no exact amplitude for 21 21 -> 22 22 21 21 21"):
-        ampnn.exact(diphoton(3))
+    with pytest.raises(ampnn.AmpnnError, match="no built-in amplitude for 21 21 -> 22 22 21 21 21"):
+        ampnn.exact(diphoton(3), "builtin")

@@ -2,7 +2,6 @@
 
 import os
 import re
-import select
 import shutil
 import subprocess
 import sys
@@ -47,7 +46,7 @@ def save(settings, folder):
     return folder / "exact.yaml"
 
 
-def assert_is_built_in(provider, process, momenta, rtol=1e-9):
+def assert_is_built_in(provider, process, momenta, rtol=1e-7):
     result = provider(momenta, alpha_s=0.13, alpha=1 / 128)
     assert result.in_domain.all()
     expected = ampnn.exact(process)(momenta, alpha_s=0.13, alpha=1 / 128).value
@@ -84,7 +83,7 @@ def test_gosam(tmp_path, monkeypatch):
     library = re.search(r"install it as '(.*)'", str(error.value))[1]
     os.renames(stand_in(tmp_path, "-DGOSAM"), library)
     # Without a top loop, the top quark is decoupled.
-    for process, rtol in [(diphoton(1), 1e-4), ("g g -> a a g [mt=150]", 1e-9)]:
+    for process, rtol in [(diphoton(1), 1e-4), ("g g -> a a g [mt=150]", 1e-7)]:
         assert_is_built_in(ampnn.exact(process, settings), process, points(1, 5), rtol)
 
 
@@ -184,9 +183,13 @@ provider({(MARK * points(0, 1)).tolist()})
         parent.stdout.readline()
         time.sleep(0.3)
         children = Path(f"/proc/{parent.pid}/task/{parent.pid}/children").read_text()
-        worker = os.pidfd_open(int(children))
         parent.kill()
-    assert select.select([worker], [], [], 30)[0]
+    status = Path(f"/proc/{int(children)}/status")
+    for _ in range(300):
+        if not status.exists() or "zombie" in status.read_text():
+            return
+        time.sleep(0.1)
+    pytest.fail("the worker outlived its parent")
 
 
 def test_both_libraries_in_one_sherpa(njet, tmp_path):

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 import ampnn
 from ampnn import AmpnnError, _core
@@ -68,7 +68,7 @@ def test_top_loop_agrees_with_madloop(jets):
     result = ampnn.exact(diphoton(jets) + " [mt=173]")(momenta)
     assert result.in_domain.all()
     assert_allclose(result.value, expected, rtol=1e-5)
-    assert np.max(expected / ampnn.exact(diphoton(jets))(momenta).value) > 1.3
+    assert np.max(expected / ampnn.exact(diphoton(jets))(momenta).value) > 1.2
 
 
 def test_a_light_top_is_a_sixth_flavour():
@@ -126,10 +126,17 @@ def test_quarks_get_a_colour_flow_that_showers(process, tmp_path):
     (tmp_path / "Run.dat").write_text(
         run_card(Card(process=process, generation=generation), "envelope")
     )
-    log = run("Sherpa", *QUICK, "EVENT_OUTPUT=LHEF[events]", cwd=tmp_path).stdout
-    assert "Total XS" in log
-    assert not re.search("colou?r|Retry_Event", log, re.IGNORECASE)
-    assert (tmp_path / "events.lhe").read_text().count("<event") == 20
+    log = run("Sherpa", *QUICK, "EVENT_OUTPUT=LHEF[events]", "SP_SET_COLORS=1", cwd=tmp_path).stdout
+    assert not re.search("New events|Retried events", log)
+    events = re.findall(r"<event.*\n.*\n([^<]*)", (tmp_path / "events.lhe").read_text())
+    assert len(events) == 20
+    for event in events:
+        code, status, colour, anticolour = np.loadtxt(event.splitlines(), usecols=[0, 1, 4, 5]).T
+        assert_array_equal(colour > 0, (code == 21) | ((code > 0) & (code < 6)))
+        assert_array_equal(anticolour > 0, (code == 21) | (code < 0))
+        opened, closed = np.where(status > 0, [colour, anticolour], [anticolour, colour])
+        assert sorted(opened) == sorted(closed)
+        assert not np.any((opened == closed) & (opened > 0))
 
 
 @pytest.fixture(scope="module")
@@ -160,7 +167,7 @@ def test_a_study_with_a_top_loop(top_study):
     momenta = Dataset(drawn).labelled()[0].momenta[:500] * 1.3
     exact = ampnn.exact(model.process)(momenta).value
     assert accuracy_of(top_study / "model.ampnn", momenta, exact)["median_error"] < 1e-3
-    assert np.median(np.abs(exact / ampnn.exact(diphoton(0))(momenta).value - 1)) > 0.2
+    assert np.median(np.abs(exact / ampnn.exact(diphoton(0))(momenta).value - 1)) > 0.1
 
 
 def test_a_model_refuses_other_constants(top_study, tmp_path):

@@ -22,7 +22,7 @@ from ampnn.simulation.sherpa import run_card
 from kinematics import diphoton, dot, points
 from support import ROOT, edit_model, event_table, read_model, refusal, run
 
-EVENTS = 20_000
+EVENTS = 30_000
 QUICK = ["PSI_NOPT=6", "PSI_MAXOPT=2", "PSI_ITMIN=5000", "INTEGRATION_ERROR=0.1"]
 MODES = ["Weighted", "PartiallyUnweighted"]
 CUTS = Cuts(photon_eta=1.5)  # those that the spoiled models claim to be trained with
@@ -89,27 +89,34 @@ def reweight(source, target, *options):
 
 
 def analyse(events):
-    """The cross section and its four quarters in cos(theta*), with their errors."""
+    """The cross section and its parts below and above cos(theta*) = 0.4, with their errors."""
     histograms = Path(f"{events}.yoda")
     if not histograms.exists():
         run("rivet", "--ignore-beams", "-a", "AMPNN_DIPHOTON", "-o", histograms, events)
     file = YodaFile(histograms)
     assert not any("IRREG" in name for name in file.weights("/AMPNN_DIPHOTON/xs"))
     total, angle = (file.histogram(f"/AMPNN_DIPHOTON/{n}") for n in ("xs", "costhetastar_aa"))
-    values = np.r_[total.values, angle.values.reshape(4, -1).sum(axis=1) / 20]
-    return values, np.r_[total.errors, np.linalg.norm(angle.errors.reshape(4, -1), axis=1) / 20]
+    parts = np.array([angle.low < 0.39, angle.low > 0.39]) * (angle.high - angle.low)
+    errors = np.sqrt(parts**2 @ angle.errors**2)
+    return np.r_[total.values, parts @ angle.values], np.r_[total.errors, errors]
 
 
 @pytest.fixture(scope="module")
 def pulls(generate):
     """Of an event file against independent events from the exact amplitude."""
-    settings = ["NN_MODEL=exact", "RANDOM_SEED=7", f"EVENTS={3 * EVENTS}"]
+    settings = [
+        "EVENT_GENERATION_MODE=Weighted",
+        "NN_MODEL=exact",
+        "RANDOM_SEED=7",
+        "EVENTS=100000",
+        "NN_REPLICA_WEIGHTS=0",
+    ]
     exact, exact_errors = analyse(generate(*settings).events)
 
     def of(events):
         values, errors = analyse(events)
         errors = np.hypot(errors, exact_errors)
-        assert np.all(errors < 0.02 * exact * [1, 1.5, 1.5, 1.5, 1.5])
+        assert np.all(errors < 0.02 * exact)
         return (values - exact) / errors
 
     return of
@@ -127,8 +134,7 @@ POLICIES = [("sampled", ()), ("sampled", MODEST), ("all", ())]
 def test_without_reweighting_the_bias_shows(mode, generate, pulls):
     events, log = generate(*in_mode(mode, "off"))
     found = pulls(events)
-    assert found[0] > 5
-    assert found[4] > found[1] + 5
+    assert found.min() > 5
     assert "were not reweighted" in log
 
 
@@ -145,9 +151,7 @@ def test_reweighting_recovers_the_exact_result(mode, policy, more, generate, pul
 
     ours = event_table(events)
     if mode != "Weighted" and not more:
-        # The gluon PDF is negative at some large x.
-        units = np.abs(ours["Weight"] / ours["WeightNormalisation"])
-        assert units[~np.isclose(units, 1)].sum() < 1e-3 * units.sum()
+        assert float(re.search(r"another weight carry (\S+)%", log)[1]) < 0.1
 
     # The same events, corrected afterwards, are the same in every weight.
     options = ["--policy", policy, "--no-audit" if more else "--audit"]
@@ -163,10 +167,11 @@ def test_reweighting_recovers_the_exact_result(mode, policy, more, generate, pul
         assert np.abs(pulls(tmp_path / "new.hepmc.gz")).max() < 3.5
 
 
-def test_strictly_unweighted_events(generate, pulls):
-    events, _ = generate("EVENT_GENERATION_MODE=Unweighted", "NN_REWEIGHT=all")
-    weights = np.abs(event_table(events)["Weight"])
-    assert np.mean(np.isclose(weights, np.median(weights))) > 0.999
+def test_unweighted_events_stay_unweighted_by_default(generate, pulls):
+    events, _ = generate("EVENT_GENERATION_MODE=Unweighted")
+    table = event_table(events)
+    units = np.abs(table["Weight"] / table["WeightNormalisation"])  # the PDF can be negative
+    assert units[~np.isclose(units, 1)].sum() < 1e-3 * units.sum()
     assert np.abs(pulls(events)).max() < 3.5
 
 

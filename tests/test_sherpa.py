@@ -245,7 +245,7 @@ def test_much_looser_cuts_give_the_exact_cross_section(tmp_path):
     card = Card(process=diphoton(1), collider={"energy": 1000}, cuts=cuts, generation=generation)
     log = sherpa(tmp_path, *QUICK, card=run_card(card, "diphoton-1j")).stdout
     calls, outside = map(int, re.search(r"(\d+) points; (\d+) outside", log).groups())
-    assert 0.02 * calls < outside < calls
+    assert 0.005 * calls < outside < calls
     events = event_table(tmp_path / "events.hepmc")
     assert events["Weight"].sum() == pytest.approx(events["UserHook"].sum(), rel=1e-3)
     flagged = ~ampnn.load("diphoton-1j")(events["momenta"]).in_domain

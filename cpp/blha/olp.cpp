@@ -133,7 +133,10 @@ int set_parameter(const std::string& key, double value, double imaginary) {
     conflict = error.what();
     throw;
   }
-  return 2;
+  const auto depends_on_it = [&](const auto& entry) {
+    return entry.second->provider().process().blha_constants().contains(key);
+  };
+  return std::ranges::any_of(subprocesses, depends_on_it) ? 1 : 2;
 }
 
 // Returns the relative accuracy.

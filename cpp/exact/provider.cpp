@@ -60,9 +60,15 @@ const exact::LoopTable& prepared_table(const Process& process) {
   static std::map<std::size_t, exact::LoopTable> tables;
   if (!tables.contains(process.legs())) {
     exact::LoopTable table(process.legs() - 2);
-    for (int i = 0; i < exact::collier::kWarmUpPoints; ++i) {
-      exact::diphoton_amplitude(table, loop_momenta(process, generic_point(process, 1, i)),
-                                loop_quarks(std::numbers::inv_pi));
+    // The last digits of later results depend on these points, so they ignore the order of legs.
+    std::string legs = "g g -> a a";
+    for (std::size_t leg = 4; leg < process.legs(); ++leg) legs += " g";
+    const Process usual(legs);
+    for (const exact::Quarks& quarks : loop_quarks(std::numbers::inv_pi)) {
+      for (int i = 0; i < exact::collier::kWarmUpPoints; ++i) {
+        exact::diphoton_amplitude(table, loop_momenta(usual, generic_point(usual, 1, i)),
+                                  {&quarks, 1});
+      }
     }
     tables.emplace(process.legs(), std::move(table));
   }

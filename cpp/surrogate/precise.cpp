@@ -41,6 +41,7 @@ class Precise final : public Method {
 
   void compute(std::span<const Point> points, std::span<Result> results,
                double* deviations) const override {
+    if (points.empty()) return;
     std::array<float, kChunk * Features::kMaxInputs> inputs;
     std::array<float, kChunk * kernel::kMaxReplicas> outputs;
     std::array<float, kChunk> log_errors{};

@@ -68,10 +68,7 @@ class _Grid:
         density, alpha_s = self._pdf.xfxQ, self._pdf.alphasQ
         power = self._process.alpha_s_power
         first, second = self._process.codes[:2]
-        # Either proton can give either parton, and the cuts do not tell the two apart.
-        constant = (1 if first == second else 2) * (
-            self._card.alpha / _core.DEFAULT_ALPHA
-        ) ** self._process.alpha_power
+        constant = (self._card.alpha / _core.DEFAULT_ALPHA) ** self._process.alpha_power
         return np.array([
             constant * density(first, x1, mu) * density(second, x2, mu)
             * (alpha_s(mu) / _core.DEFAULT_ALPHA_S) ** power

@@ -13,8 +13,9 @@ int main(int /*argc*/, char** argv) {
   const std::size_t gluons = std::stoul(argv[1]);
   const ampnn::exact::LoopTable table(gluons);
   std::vector<ampnn::Momentum> momenta(gluons + 2);
+  const std::vector<ampnn::exact::Quarks> quarks = {{.mass = 0, .squared_charges = 1}};
   while (std::fread(momenta.data(), sizeof momenta[0], momenta.size(), stdin) == momenta.size()) {
-    const double value = ampnn::exact::diphoton_amplitude(table, momenta).value;
+    const double value = ampnn::exact::diphoton_amplitude(table, momenta, quarks).value;
     std::fwrite(&value, sizeof value, 1, stdout);
   }
 }

@@ -55,7 +55,8 @@ void OLP_EvalSubProcess2(const int* label, const double* p, const double* /*mu*/
                          double* accuracy) {
   if (*label != kLabel) std::abort();
   if (mode() == "top") top_mass = 173;
-  const ampnn::Process process(top_mass > 0 ? legs + "[mt=" + std::to_string(top_mass) + "]" : legs);
+  const ampnn::Process process(top_mass > 0 ? legs + "[mt=" + std::to_string(top_mass) + "]"
+                                            : legs);
   std::vector<ampnn::Momentum> momenta(process.legs());
   for (ampnn::Momentum& momentum : momenta) {
     momentum = {p[0], p[1], p[2], p[3]};
@@ -70,7 +71,8 @@ void OLP_EvalSubProcess2(const int* label, const double* p, const double* /*mu*/
   if (is_marked && mode() == "hang") pause();
   std::fill_n(result, kSlots, -1.0);
   const double factor = mode().starts_with("times ") ? std::stod(mode().substr(6)) : 1;
-  result[kSlot] = factor * kFactor * ampnn::exact_provider(process)->evaluate({momenta, parameters}).value;
+  result[kSlot] =
+      factor * kFactor * ampnn::exact_provider(process)->evaluate({momenta, parameters}).value;
   *accuracy = is_marked || (mode() == "unstable" && momenta[2].x > 0.8 * momenta[2].e) ? 0.1 : 1e-9;
 }
 }

@@ -39,7 +39,5 @@ def make_file(
         check=False,
     )
     if not product.exists():
-        last = "\n".join(finished.stdout.strip().splitlines()[-12:])
-        raise AmpnnError(
-            f"{Path(command[0]).name} did not make {product.name}; it ended with:\n{last}"
-        )
+        last = "".join(f"\n  {line}" for line in finished.stdout.strip().splitlines()[-12:])
+        raise AmpnnError(f"{Path(command[0]).name} did not make {product.name}{last}")

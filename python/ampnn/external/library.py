@@ -13,6 +13,7 @@ from ampnn._core import AmpnnError
 # GoSam declares the longest result array.
 _RESULT_SLOTS = 60
 _FINITE = 2
+_IGNORED = 2
 # In units of the partonic energy. Such a top quark changes a finite amplitude by about 1e-6,
 # and a heavier one makes it unstable.
 _DECOUPLED_MASS = 4
@@ -36,6 +37,8 @@ class Setup:
     symmetrises: bool = True
     parameters: dict[str, float] = field(default_factory=dict)
     """The provider must not ignore any of these."""
+    version: str = ""
+    """Of a library that has no OLP_Info."""
     decouples_top: bool = False
     """For a provider that cannot leave the top quark out."""
 
@@ -65,13 +68,14 @@ class Library:
     def _set(self, key: str, value: float) -> None:
         status = c_int(0)
         self._set_parameter(key.encode(), byref(c_double(value)), byref(c_double()), byref(status))
-        if status.value != 1:
+        # A provider that knows no such width has none.
+        if status.value != 1 and (status.value, value) != (_IGNORED, 0):
             raise AmpnnError(f"{self._setup.name} does not accept the parameter {key} = {value:g}")
 
     def version(self) -> str:
         """As the library gives it, after its name."""
         if not hasattr(self._olp, "OLP_Info"):
-            return self._setup.name
+            return f"{self._setup.name} {self._setup.version}".strip()
         name, version, message = (ctypes.create_string_buffer(1024) for _ in range(3))
         self._olp.OLP_Info(name, version, message)
         return " ".join((name.value + b" " + version.value).decode(errors="replace").split())

@@ -96,16 +96,16 @@ def prepare(settings: Exact, process: Process) -> Setup:
             "put it on PATH, or give it with AMPNN_MADGRAPH or the card key exact.path"
         )
     program = Path(found).resolve()
-    version = re.search(r"version\s*=\s*(\S+)", (program.parents[1] / "VERSION").read_text("utf-8"))
-    name = f"MadLoop {version[1]}" if version else "MadLoop"
+    stated = re.search(r"version\s*=\s*(\S+)", (program.parents[1] / "VERSION").read_text("utf-8"))
+    version = stated[1] if stated else ""
     prefix = next((f for f in program.parents[:3] if (f / "conda-meta").is_dir()), None)
     script = _script(process, prefix)
     with cache_entry(
-        "madloop", str(program), name, script, str(process), _ADAPTER.read_text()
+        "madloop", str(program), version, script, str(process), _ADAPTER.read_text()
     ) as folder:
         if not folder.exists():
             say(f"building MadLoop's code for {process.names_str} in {folder}")
             with new_folder(folder) as partial:
                 _build(program, script, process, [prefix / "bin"] if prefix else [], partial)
-    identity = _core.checksum(f"{name} {process}".encode())
-    return Setup(name, str(folder / _LIBRARY), folder, "", lambda: 1, identity)
+    library = str(folder / _LIBRARY)
+    return Setup("MadLoop", library, folder, "", lambda: 1, str(process), version=version)

@@ -63,6 +63,9 @@ def serve(process_text: str, choice: str, scratch: str) -> None:
     process = _core.Process(process_text)
     try:
         library, facts = _start(connection, process, choice, Path(scratch))
+    except KeyboardInterrupt:
+        _send(connection, error="the external provider was interrupted")
+        return
     except (AmpnnError, OSError) as error:
         _send(connection, error=str(error))
         return
