@@ -64,6 +64,7 @@ OlpProcess::OlpProcess(const ATOOLS::Flavour_Vector& flavours, const Settings& s
   for (long quark = kf_d; quark <= kf_t; ++quark) {
     set_parameter(("mass(" + std::to_string(quark) + ")").c_str(), ATOOLS::Flavour(quark).Mass());
   }
+  set_parameter("yuk(6)", ATOOLS::Flavour(kf_t).Yuk());
   set_parameter("sw2", MODEL::s_model->ComplexConstant("csin2_thetaW").real());
   std::string order = "AmplitudeType LoopInduced\n";
   if (!settings.models.empty()) {

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import ampnn
 from ampnn import installation
-from kinematics import FAULTS, add_soft_gluon, dot, points
+from kinematics import FAULTS, add_soft_gluon, dot, points, points_of
 from support import DATA, edit_model
 
 FIVE_LEGS = "21 21 -> 22 22 21\n"
@@ -226,6 +226,35 @@ def test_outside_the_domain(olp, tmp_path):
     assert result[0] == ampnn.exact(FIVE_LEGS)(soft).value
     assert accuracy < 1e-3
     assert olp(soft, label=2)[1] == 1
+
+
+def test_constants_are_checked_against_the_process(olp):
+    assert olp.start("Extra AmpnnModel envelope\n21 21 -> 25 21 21 [mt=170]") == 1
+    point = points_of("g g -> H g g", 1)[0]
+    for key, right, wrong in [
+        ("mass(6)", 170, 173),
+        ("mass(25)", 125, 126),
+        ("sw2", 0.2222, 0.23),
+        ("yuk(6)", 170, 160),
+    ]:
+        assert olp.set(key, wrong) == 0
+        assert np.isnan(olp(point)[0][0])
+        assert f"{key} is {wrong}, but 'envelope' holds for" in olp.error
+        assert olp.set(key, right) == (1 if key.startswith("mass") else 2)
+        assert olp(point)[0][0] > 0
+
+
+def test_the_exact_ratio_from_a_named_provider(olp, tmp_path):
+    (tmp_path / "exact.yaml").write_text(f"""
+        exact: {{provider: blha, path: {installation.OLP_LIBRARY}, order: [Extra AmpnnModel exact]}}
+    """)
+    order = f"Extra AmpnnExact {tmp_path}/exact.yaml\n{FIVE_LEGS}Extra AmpnnExact none\n{FIVE_LEGS}"
+    assert olp.start(order) == 1
+    legs, ratio = np.pad(POINT, [(0, 0), (0, 1)]), c_double()
+    assert olp.library.ampnn_exact_ratio(1, legs.ctypes, byref(ratio)) == 1
+    assert ratio.value == pytest.approx(ampnn.exact(FIVE_LEGS)(POINT).value / VALUE, rel=1e-8)
+    assert olp.library.ampnn_exact_ratio(2, legs.ctypes, byref(ratio)) == 0
+    assert "no exact provider is at hand" in olp.error
 
 
 def test_colour_orders_follow_the_eikonal_weights(olp):

@@ -53,5 +53,6 @@ def test_tutorial_commands(tmp_path):
     # The first block is the example, which has a test of its own.
     output = run("bash", "-ec", "".join(blocks("sh")[1:]), cwd=tmp_path).stdout
     assert "from recorded.ampnn" in output
+    assert "pb after" in output
     assert "chi-squared" in (tmp_path / "comparison.html").read_text("utf-8")
     assert (tmp_path / "imported").is_dir()

@@ -107,6 +107,7 @@ void check_constants(const ampnn::Provider& provider) {
   };
   const auto own = provider.process().blha_constants();
   for (const auto& [key, value] : own) check(key, value, 1e-6);
+  if (own.contains("mass(25)")) check("yuk(6)", own.at("mass(6)"), 1e-6);
   // The tolerance admits the real part of a complex mixing angle.
   if (own.contains("mass(24)")) {
     check("sw2", 1 - std::pow(own.at("mass(24)") / own.at("mass(23)"), 2), 1e-3);
@@ -124,7 +125,9 @@ int set_parameter(const std::string& key, double value, double imaginary) {
       throw Error(std::format("{} must be a positive real number, not {}", key, value));
     return 1;
   }
-  if (!key.starts_with("mass(") && !key.starts_with("width(") && key != "sw2") return 2;
+  if (!key.starts_with("mass(") && !key.starts_with("width(") && key != "yuk(6)" && key != "sw2") {
+    return 2;
+  }
   constants[key] = value;
   conflict.clear();
   try {
