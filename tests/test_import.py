@@ -1,5 +1,7 @@
 """Datasets from arrays and tables."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -84,6 +86,8 @@ SAVED_AS = {
     "Fortran": lambda t: text_of(t, None, " ", fortran),
     "Fortran with commas": lambda t: "# " + text_of(t, NAMES, ", ", fortran),
     "trailing separators": lambda t: text_of(t).replace("\n", ",\n"),
+    "a row of units": lambda t: text_of(t).replace("\n", "\n" + "GeV," * 20 + "\n", 1),
+    "a column of text": lambda t: text_of(t).replace("\n", ",checked\n"),
     "joined files": lambda t: text_of(t[:9]) + text_of(t[9:]),
     "reversed columns": lambda t: text_of(t[:, ::-1], NAMES[::-1]),
     "energy last": lambda t: text_of(t[:, ENERGY_LAST], None),
@@ -141,9 +145,10 @@ def test_an_ambiguous_value_column(table, tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda text: text[:-200], "line 31 does not fill the 21 columns"),
-        (lambda text: text.replace("e+0", "x+0", 1), "line 2: '.*x.*' is not a number"),
-        (lambda text: text + "total,30\n", "line 32 does not fill"),
+        (lambda text: text[:-200], r"line 31, column \d+: '.*' is not a number"),
+        (lambda text: text.replace("e+0", "x+0", 1), "line 2, column 1: '.*x.*' is not"),
+        (lambda text: re.sub(r"\n[^,]*", "\n#DIV/0!", text, count=1), "line 2, column 1: '#DIV"),
+        (lambda text: text + "total,30\n", "line 32, column 1: 'total'"),
         (lambda text: text.split("\n")[0], "no row of 20 or more numbers"),
         (lambda text: text.replace("value", "weight"), r"columns 21 \(weight\) holds"),
     ],

@@ -131,6 +131,8 @@ def import_arrays(
                         f"alpha_s = {alpha_s:g} and alpha = 1/{1 / alpha:.3f}; if they are not, "
                         "import them with --factor, --alpha-s or --alpha"
                     )
+            else:
+                say(f"'{source}' has no values; `ampnn label` adds them")
         except AmpnnError as error:
             raise AmpnnError(f"cannot import '{source}': {error}") from None
         points = Points(np.ascontiguousarray(arrays["momenta"]), value=value)

@@ -1,9 +1,11 @@
 """Text tables of numbers, as programs and spreadsheets write them."""
 
 import csv
+import itertools
 import re
 from array import array
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,8 @@ import numpy as np
 from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
 
-_COMMENT = ("#", "%", "!")
+# A spreadsheet's #N/A or #DIV/0! begins no comment.
+_COMMENT = re.compile(r"^\s*(?!#N/A|#[A-Z/0]+[!?])[#%!]+\s*")
 _BLANK = " \t\r\n,;|\"'"
 _UNIT = re.compile(r"\s*[\[(]\w*eV[^\])]*[\])]", re.IGNORECASE)
 # Fortran writes a D for double precision, and no letter at all before three digits.
@@ -38,11 +41,16 @@ _SPLITS = [_by(";"), _by("\t"), _by_spaces, _by(",")]
 
 def _number(cell: str) -> float | None:
     try:
-        return float(cell)
+        return float(cell.replace("D", "e"))
     except ValueError:
         pass
     try:
-        return float(_FORTRAN_EXPONENT.sub("e", re.sub(r"(?<=\d),(?=\d)", ".", cell.strip("\"'"))))
+        return float(
+            _FORTRAN_EXPONENT.sub(
+                "e",
+                re.sub(r"(?<=\d),(?=\d)", ".", cell.strip("\"'").replace("\N{MINUS SIGN}", "-")),
+            )
+        )
     except ValueError:
         return None
 
@@ -57,46 +65,59 @@ def _numeric_split(line: str, least_columns: int) -> _Split | None:
     return None
 
 
-def read_table(path: Path, least_columns: int) -> tuple[Floats, list[str]]:
-    """The numbers, and the columns' names if a line above them has one for each."""
-    titles: list[str] = []
-    numbers = array("d")
-    split, filled = None, []
+def _rows(
+    path: Path, least_columns: int, titles: list[list[str]]
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line number and cells. `titles` gets the cells of the lines above the first."""
+    above: deque[str] = deque(maxlen=10)
+    split = None
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
-        for line_number, line in enumerate(lines, 1):
+        for number, line in enumerate(lines, 1):
             if not line.strip(_BLANK):
                 continue
-            is_comment = line.lstrip().startswith(_COMMENT)
+            is_comment = _COMMENT.match(line)
             if split is None:
                 split = None if is_comment else _numeric_split(line, least_columns)
                 if split is None:
-                    titles.append(line)
+                    above.append(line)
                     continue
-                filled = [index for index, cell in enumerate(split(line)) if cell]
-            if is_comment or line in titles[-10:]:  # as where files were joined
-                continue
-            cells = split(line)
-            if [index for index, cell in enumerate(cells) if cell] != filled:
-                raise AmpnnError(
-                    f"line {line_number} does not fill the {len(filled)} columns of the first row"
-                )
-            for index in filled:
-                if (value := _number(cells[index])) is None:
-                    raise AmpnnError(f"line {line_number}: '{cells[index][:40]}' is not a number")
-                numbers.append(value)
-    if split is None:
+                titles += [split(_UNIT.sub("", _COMMENT.sub("", title))) for title in above]
+            if not is_comment and line not in above:  # which recur where files were joined
+                yield number, split(line)
+
+
+def read_table(path: Path, least_columns: int) -> tuple[Floats, list[str]]:
+    """The columns that hold numbers, and their names if a line above them gives those."""
+    titles: list[list[str]] = []
+    rows = _rows(path, least_columns, titles)
+    first_line, first = next(rows, (0, []))
+    if not first:
         raise AmpnnError(f"it has no row of {least_columns} or more numbers in UTF-8 text")
-    return np.frombuffer(numbers).reshape(-1, len(filled)), _names(titles, split, filled)
+    is_numeric = [_number(cell) is not None for cell in first]
+    numbers = array("d")
+    for line, cells in itertools.chain([(first_line, first)], rows):
+        for column, (cell, wanted) in enumerate(
+            itertools.zip_longest(cells, is_numeric, fillvalue="")
+        ):
+            value = _number(cell)
+            if value is not None and wanted:
+                numbers.append(value)
+            elif value is not None or wanted:
+                place, text = (
+                    (line, cell) if wanted else (first_line, "".join(first[column : column + 1]))
+                )
+                raise AmpnnError(
+                    f"line {place}, column {column + 1}: '{text[:40]}' is not a number"
+                )
+    columns = np.flatnonzero(is_numeric).tolist()
+    return np.frombuffer(numbers).reshape(-1, len(columns)), _names(titles, columns)
 
 
-def _names(titles: list[str], split: _Split, filled: list[int]) -> list[str]:
-    for title in reversed(titles[-10:]):
-        cells = split(_UNIT.sub("", title.lstrip(" " + "".join(_COMMENT))))
-        names = [cell for cell in cells if cell]
-        if all(_number(name) is not None for name in names):
-            continue
-        if len(names) == len(filled):
-            return names
-        if len(cells) > filled[-1] and len(names) == len(filled) - 1:  # an index has no name
-            return [cells[index] for index in filled]
+def _names(titles: list[list[str]], columns: list[int]) -> list[str]:
+    """From the last title with another word above each column, which a row of units lacks."""
+    for cells in reversed(titles):
+        if len(cells) > columns[-1]:
+            names = [cells[column] for column in columns]
+            if len(set(names)) == len(names) and all(_number(name) is None for name in names):
+                return names
     return []

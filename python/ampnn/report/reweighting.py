@@ -13,7 +13,8 @@ def _fraction_plot(tally: Tally, scale: str) -> Plot:
     axes = new_axes(xscale=scale, xlabel="fraction of events reweighted")
     axes.set_ylabel("cross section / fully corrected")
     for criterion, (fractions, values) in tally.curves().items():
-        axes.plot(fractions[fractions > 0], values[fractions > 0] / values[-1], label=criterion)
+        shown = (fractions > 0) | (scale == "linear")
+        axes.plot(fractions[shown], values[shown] / values[-1], label=criterion)
     value, error = tally.cross_sections()[1]
     # The band would flatten the curves of a model that is far better than the sample's size shows.
     low, high = axes.get_ylim()
