@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -45,7 +46,8 @@ class Hook final : public SHERPA::Userhook_Base {
       surrogates_.push_back(ours);
       replicas = std::max(replicas, ours->subprocess().replicas());
       legs_ = std::max(legs_, ours->Flavours().size());
-      if (ours->corrector() && !audit_) audit_.emplace(settings_.policy, settings_.audit);
+      if (ours->corrector() != nullptr && !audit_)
+        audit_.emplace(settings_.policy, settings_.audit);
       if (handler_->EventGenerationMode() == 0) continue;
       const reweighting::Ceilings own = ours->error_profile().ceilings();
       ceilings_ = {std::max(ceilings_.sampled, own.sampled),
@@ -56,7 +58,8 @@ class Hook final : public SHERPA::Userhook_Base {
     has_lhe_ = write_records_to_lhe(*sherpa->GetInitHandler()->GetOutputs());
     if (settings_.replica_weights && replicas > 1) replica_shifts_.resize(replicas);
     if (settings_.named_weights) {
-      named_weights_.emplace(*sherpa->GetInitHandler()->GetVariations(), weight_names());
+      named_weights_ = std::make_unique<NamedWeights>(*sherpa->GetInitHandler()->GetVariations(),
+                                                      weight_names());
     }
   }
 
@@ -116,8 +119,8 @@ class Hook final : public SHERPA::Userhook_Base {
     const double weight = signal["Weight"]->Get<double>();
     Correction correction;
     if (audit_) {
-      const bool is_ours = process != nullptr && process->corrector();
-      correction = is_ours ? (*process->corrector())(record) : thinner_(record);
+      const reweighting::Corrector* own = process == nullptr ? nullptr : process->corrector();
+      correction = (own == nullptr ? thinner_ : *own)(record);
       audit_->add(correction, weight);
       if (correction.thinning == 0) return ATOOLS::Return_Value::New_Event;
       apply(correction, signal);
@@ -130,7 +133,7 @@ class Hook final : public SHERPA::Userhook_Base {
     }
     const auto numbers = audit_ ? std::vector{1.0} : record.numbers(legs_);
     if (has_lhe_) set_lhe_record(signal, numbers);
-    if (named_weights_) {
+    if (named_weights_ != nullptr) {
       auto ratios = replica_ratios(process, signal["Weight"]->Get<double>());
       if (has_surrogate_weight()) ratios.push_back(1 / correction.factor);
       named_weights_->attach(signal, ratios, numbers);
@@ -178,7 +181,7 @@ class Hook final : public SHERPA::Userhook_Base {
   unsigned long long calls_before_ = 0;
   ATOOLS::ME_Weight_Info weight_info_;
   bool has_lhe_ = false;
-  std::optional<NamedWeights> named_weights_;
+  std::unique_ptr<NamedWeights> named_weights_;
   double total_weight_ = 0;
   std::vector<double> replica_shifts_;  // of that total
 };

@@ -33,8 +33,8 @@ class LoopInduced final : public PHASIC::Single_Process {
   ATOOLS::Cluster_Amplitude* core_amplitude(const ATOOLS::Vec4D_Vector& momenta);
 
   const blha::Subprocess& subprocess() const { return olp_->subprocess(); }
-  // If its events are to be corrected.
-  const std::optional<reweighting::Corrector>& corrector() const { return corrector_; }
+  // Null unless its events are to be corrected.
+  const reweighting::Corrector* corrector() const { return corrector_ ? &*corrector_ : nullptr; }
   // From the integration.
   const reweighting::ErrorProfile& error_profile() const { return error_profile_; }
   std::string summary() const;

@@ -20,7 +20,7 @@ from ampnn.histograms import YodaFile
 from ampnn.reweighting.offline import Settings, reweight_file
 from ampnn.simulation.sherpa import run_card
 from kinematics import diphoton, dot, points
-from support import ROOT, edit_model, event_table, read_model, refusal, run
+from support import DATA, ROOT, edit_model, event_table, read_events, read_model, refusal, run
 
 EVENTS = 30_000
 QUICK = ["PSI_NOPT=6", "PSI_MAXOPT=2", "PSI_ITMIN=5000", "INTEGRATION_ERROR=0.1"]
@@ -252,7 +252,43 @@ def test_the_smallest_probability_is_unbiased_too():
     assert_allclose(np.unique(weights.round(6)), [0, 1.1, 1.2])
 
 
-def test_seeds_choose_other_events(generate):
+def test_several_processes_keep_one_weight(folder, tmp_path):
+    """Two models with different numbers of legs, and a process of Comix's that is only thinned."""
+    blocks = "Process 21 21 -> 22 22 21; Loop_Generator NNProvider; End process\n"
+    blocks += "Process 3 -3 -> 22 22; Order (0,2); End process\n}(processes)"
+    card = (folder / "Run.dat").read_text().replace("}(processes)", blocks)
+    card = card.replace("}(selector)", "PT 21 20 E_CMS; DeltaR 22 21 0.4 1000\n}(selector)")
+    (tmp_path / "Run.dat").write_text(card.replace("honest.ampnn", "honest.ampnn diphoton-1j"))
+    for name in ("honest", "modest"):
+        shutil.copy(folder / f"{name}.ampnn", tmp_path)
+    command = ["Sherpa", *QUICK, "EVENT_GENERATION_MODE=Unweighted"]
+    run(*command, "EVENTS=0", cwd=tmp_path)
+    run(*command, "EVENTS=1000", "NN_REWEIGHT=off", "EVENT_OUTPUT=HepMC_Short[off]", cwd=tmp_path)
+    run(*command, "EVENTS=600", cwd=tmp_path)
+    reweight(tmp_path / "off.hepmc", tmp_path / "new.hepmc")
+    hook, offline = (
+        [event[0] for event in read_events((tmp_path / name).read_text())]
+        for name in ("events.hepmc", "new.hepmc")
+    )
+    assert len({event["IRREG__NNModelLow"] for event in offline}) == 3
+    assert_allclose([abs(e["Weight"]) for e in hook], hook[0]["WeightNormalisation"], rtol=1e-9)
+    for ours, theirs in zip(offline, hook, strict=False):
+        assert theirs == pytest.approx({name: ours[name] for name in theirs}, rel=1e-8)
+
+
+def test_a_model_with_uncalibrated_errors_has_every_event_corrected(tmp_path):
+    generation = {"events": 300, "weighted": True}
+    card = Card(process=diphoton(1), collider={"energy": 1000}, generation=generation)
+    (tmp_path / "Run.dat").write_text(
+        run_card(card, str(shutil.copy(DATA / "format-2-fks.ampnn", tmp_path / "fks.ampnn")))
+    )
+    run("Sherpa", *QUICK, "PSI_ITMIN=500", cwd=tmp_path)
+    events = event_table(tmp_path / "events.hepmc")
+    assert np.median(np.abs(events["NNSurrogate"] / events["UserHook"] - 1)) > 0.1
+    assert_allclose(events["Weight"], events["UserHook"], rtol=1e-9)
+
+
+def test_the_hooks_seed_follows_sherpas(generate):
     more = ("EVENTS=300", *MODEST)
     runs = [generate(*in_mode("Weighted", "off", *more, f"RANDOM_SEED={s}")) for s in (1, 2)]
     assert len({event_table(events)["IRREG__NNSeed"][0] for events, _ in runs}) == 2

@@ -48,7 +48,8 @@ std::vector<std::pair<double, std::string>> known_ratios(const Process& process)
   Choices known;
   for (const auto& [a, first] : averages) {
     for (const auto& [b, second] : symmetries) {
-      known.emplace_back(a * b, first + (first.empty() || second.empty() ? "" : " and ") + second);
+      const char* link = first.empty() || second.empty() ? "" : " and ";
+      known.emplace_back(a * b, std::format("{}{}{}", first, link, second));
     }
   }
   return known;

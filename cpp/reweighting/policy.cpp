@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <format>
-#include <vector>
+#include <ranges>
 
 #include "core/text.hpp"
 
@@ -16,7 +16,8 @@ constexpr double kLeastProbability = 0.01;
 constexpr double kUncalibratedError = 0.15;
 
 struct Spelling {
-  std::string_view name, usage;
+  std::string_view name;
+  const char* usage;
   Policy::Kind kind;
   bool has_threshold;
   std::size_t least_numbers, most_numbers;
@@ -40,8 +41,7 @@ Policy::Policy(std::string_view text) {
   const auto* spelling =
       std::ranges::find(kSpellings, fields.empty() ? "" : fields[0], &Spelling::name);
   if (spelling == kSpellings.end()) {
-    std::vector<std::string> usages;
-    for (const Spelling& known : kSpellings) usages.emplace_back(known.usage);
+    const auto usages = kSpellings | std::views::transform(&Spelling::usage);
     throw Error(std::format("the policy '{}' is not one of {}", text, join(usages)));
   }
   kind = spelling->kind;

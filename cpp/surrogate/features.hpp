@@ -33,7 +33,9 @@ class Features {
   explicit Features(const Process& process);
 
   std::size_t size() const;
-  std::size_t logarithms() const { return pairs_.size() + triples_.size() + (threshold_ > 0); }
+  std::size_t logarithms() const {
+    return pairs_.size() + triples_.size() + (threshold_ > 0 ? 1 : 0);
+  }
   // The networks' inputs that need no scaling: the cosines, then the roots.
   std::size_t bounded() const { return 3 * quartets_.size() + 2 * clusters_.size(); }
 

@@ -52,7 +52,8 @@ struct Description {
   std::string engine;
   std::size_t replicas = 0;    // of a surrogate
   bool is_calibrated = false;  // whether its errors were made to be one sigma
-  std::string note = {};       // what its user should know, such as how it was normalised
+  // NOLINTNEXTLINE(readability-redundant-member-init): it lets initialisers leave this out.
+  std::string note = {};  // what its user should know, such as how it was normalised
 };
 
 // A source of matrix elements for one process. Evaluation is safe from several threads.
