@@ -1,8 +1,7 @@
 """What each BLHA provider expects of an order, and where it puts its results."""
 
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ampnn import _core
@@ -63,11 +62,19 @@ class _Request:
     def identity(self, order: str) -> str:
         return _core.checksum(f"{order} {self.process}".encode())
 
-    def signed_at_start(self, name: str, lines: list[str]) -> tuple[Callable[[], int], str]:
-        """Returns how to read the label, and the identity."""
+    def signed_at_start(self, name: str, library: str, lines: list[str]) -> Setup:
         order = self.order([f"Extra AnswerFile {_CONTRACT}", *lines])
         (self.scratch / _ORDER).write_text(order, "utf-8")
-        return lambda: _read_label(name, self.scratch / _CONTRACT), self.identity(order)
+        return Setup(
+            name,
+            library,
+            self.scratch,
+            _ORDER,
+            lambda: _read_label(name, self.scratch / _CONTRACT),
+            self.identity(order),
+            slot=0 if self.process.is_loop_induced else 2,
+            parameters=_parameters(self.process),
+        )
 
     def sign(self, name: str, program: str, options: list[str], order: str, folder: Path) -> int:
         signer = shutil.which(self.settings.signer or program)
@@ -82,7 +89,7 @@ class _Request:
 
 
 def _openloops(request: _Request) -> Setup:
-    process, name = request.process, "OpenLoops"
+    process = request.process
     library = request.settings.path or "libopenloops.so"
     lines = [*_blha2_order(process), "EWScheme alpha0", "Extra use_cms 0"]
     if process.is_loop_induced:  # it files these as lowest orders, not as corrections
@@ -94,36 +101,24 @@ def _openloops(request: _Request) -> Setup:
     if "/" in library:
         (request.scratch / "installation").symlink_to(Path(library).parents[1])
         lines.append("Extra OpenLoopsPath installation")
-    label, identity = request.signed_at_start(name, lines)
-    return Setup(
-        name,
-        library,
-        request.scratch,
-        _ORDER,
-        label,
-        identity,
-        slot=0 if process.is_loop_induced else 2,
-        parameters=_parameters(process),
-        decouples_top="mt" not in process.constants,
-    )
+    setup = request.signed_at_start("OpenLoops", library, lines)
+    return replace(setup, decouples_top="mt" not in process.constants)
 
 
 def _njet(request: _Request) -> Setup:
     process, name = request.process, "NJet"
-    if process.is_loop_induced and process.constants:
-        raise AmpnnError(f"NJet has only massless loops, which {process} does not")
+    if process.constants:
+        raise AmpnnError(f"NJet has only massless loops, but {process} has a top loop")
     lines = [
-        f"AmplitudeType {'loopsq' if process.is_loop_induced else 'Loop'}",
+        "AmplitudeType loopsq",
         *_COMMON,
-        f"AlphasPower {process.alpha_s_power - 2 * process.is_loop_induced}",
+        f"AlphasPower {process.alpha_s_power - 2}",  # as if there were a tree amplitude
         f"AlphaPower {process.alpha_power}",
         f"NJetNf {_core.EXACT_LIGHT_FLAVOURS}",
         "NJetReturnAccuracy 2",
     ]
     order = request.order(lines)
     label = request.sign(name, "njet.py", [], order, request.scratch)
-    couplings = {"alphas": _core.DEFAULT_ALPHA_S, "alpha": _core.DEFAULT_ALPHA}
-    vector_bosons = {k: v for k, v in process.blha_constants.items() if "(23)" in k or "(24)" in k}
     return Setup(
         name,
         request.settings.path or "libnjet2.so",
@@ -131,9 +126,9 @@ def _njet(request: _Request) -> Setup:
         _CONTRACT,
         lambda: label,
         request.identity(order),
-        slot=4 if process.is_loop_induced else 2,
+        slot=4,
         symmetrises=False,  # as in its published diphoton values
-        parameters=couplings | vector_bosons,
+        parameters=_parameters(process),
     )
 
 
@@ -169,20 +164,10 @@ def _gosam(request: _Request) -> Setup:
 
 def _plain(request: _Request) -> Setup:
     """The accord as it is written, which is how ampnn's own library speaks it."""
-    process, name = request.process, "the BLHA provider"
-    if request.settings.path is None:
+    library = request.settings.path
+    if library is None:
         raise AmpnnError("the provider blha needs its library's path, as in blha:libolp.so")
-    label, identity = request.signed_at_start(name, _blha2_order(process))
-    return Setup(
-        name,
-        request.settings.path,
-        request.scratch,
-        _ORDER,
-        label,
-        identity,
-        slot=0 if process.is_loop_induced else 2,
-        parameters=_parameters(process),
-    )
+    return request.signed_at_start("the BLHA provider", library, _blha2_order(request.process))
 
 
 def prepare(settings: Exact, process: Process, scratch: Path) -> Setup:

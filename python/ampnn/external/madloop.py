@@ -88,6 +88,13 @@ def _build(program: Path, script: str, process: Process, search: list[Path], tar
         shutil.copy(folder / _LIBRARY, target)
 
 
+def _version(program: Path) -> str:
+    """Unknown if the program is a user's script that calls MadGraph."""
+    file = program.parents[1] / "VERSION"
+    stated = re.search(r"version\s*=\s*(\S+)", file.read_text("utf-8")) if file.exists() else None
+    return stated[1] if stated else ""
+
+
 def prepare(settings: Exact, process: Process) -> Setup:
     found = find_madgraph(settings.path)
     if found is None:
@@ -96,8 +103,7 @@ def prepare(settings: Exact, process: Process) -> Setup:
             "put it on PATH, or give it with AMPNN_MADGRAPH or the card key exact.path"
         )
     program = Path(found).resolve()
-    stated = re.search(r"version\s*=\s*(\S+)", (program.parents[1] / "VERSION").read_text("utf-8"))
-    version = stated[1] if stated else ""
+    version = _version(program)
     prefix = next((f for f in program.parents[:3] if (f / "conda-meta").is_dir()), None)
     script = _script(process, prefix)
     with cache_entry(
