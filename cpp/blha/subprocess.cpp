@@ -94,28 +94,27 @@ Result Subprocess::evaluate(const Point& point) const {
   Result result = provider_->evaluate(point);
   if (!result.in_domain) {
     ++outside_domain_;
-    if (is_served_exactly(point, result)) {
-      result = exact()->evaluate(point);
-    } else {
-      ++unanswered_;
-    }
+    result = fallback(point, result).value_or(result);
+    if (!result.in_domain) ++unanswered_;
   }
   return result *= factor_;
 }
 
-bool Subprocess::is_served_exactly(const Point& point, const Result& own) const {
-  return !own.in_domain && has_exact_ && exact()->evaluate(point).in_domain;
+std::optional<Result> Subprocess::fallback(const Point& point, const Result& own) const {
+  if (own.in_domain || !has_exact_) return std::nullopt;
+  const Result result = exact()->evaluate(point);
+  return result.in_domain ? std::optional(result) : std::nullopt;
 }
 
 double Subprocess::exact_ratio(const Point& point) const {
   const Result reference = exact()->evaluate(point);
   if (!reference.in_domain) return std::numeric_limits<double>::quiet_NaN();
   const Result own = provider_->evaluate(point);
-  return is_served_exactly(point, own) ? 1 : reference.value / own.value;
+  return !own.in_domain && has_exact_ ? 1 : reference.value / own.value;
 }
 
 std::vector<double> Subprocess::replica_ratios(const Point& point) const {
-  const bool is_exact = !is_surrogate() || is_served_exactly(point, provider_->evaluate(point));
+  const bool is_exact = !is_surrogate() || fallback(point, provider_->evaluate(point)).has_value();
   return is_exact ? std::vector(replicas(), 1.0) : provider_->replica_ratios(point);
 }
 
@@ -124,7 +123,7 @@ reweighting::Record Subprocess::record(Momenta momenta) const {
   if (!is_surrogate()) return record;
   const Point point{momenta, kUnitCouplings};
   const Result own = provider_->evaluate(point);
-  if (is_served_exactly(point, own)) return record;
+  if (fallback(point, own)) return record;
   record.model = std::stoull(provider_->description().identity, nullptr, 16);
   record.value = own.value;
   // Outside the domain, the stated error means nothing.

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -69,7 +70,8 @@ class Subprocess {
   reweighting::Record record(Momenta momenta) const;
 
  private:
-  bool is_served_exactly(const Point& point, const Result& own) const;
+  // The exact result, if it takes the place of the provider's own.
+  std::optional<Result> fallback(const Point& point, const Result& own) const;
 
   std::shared_ptr<Provider> provider_;
   Envelope envelope_;

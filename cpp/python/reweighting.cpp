@@ -88,7 +88,6 @@ void bind_reweighting(py::module_& module) {
   py::class_<Audit>(module, "Audit")
       .def(py::init<Policy, bool>())
       .def("add", &add_all)
-      .def("bias", &Audit::bias)
       .def("summary", &Audit::summary);
   module.def("record_names", &Record::names);
 }

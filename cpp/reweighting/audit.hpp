@@ -18,14 +18,14 @@ class Audit {
   // contradict the model's stated errors.
   void add(const Correction& correction, double weight);
 
-  // exact / surrogate - 1 of the cross section, and its error. Under one of the paper's criteria,
-  // the events that cannot be chosen count as exact.
-  std::pair<double, double> bias() const;
   // Lines for people, each with this prefix.
   std::string summary(const std::string& prefix) const;
 
  private:
   void check_pull(double pull);
+  // exact / surrogate - 1 of the cross section, and its error. Under one of the paper's criteria,
+  // the events that cannot be chosen count as exact.
+  std::pair<double, double> bias() const;
 
   Policy policy_;
   bool may_stop_;

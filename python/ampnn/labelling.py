@@ -1,8 +1,6 @@
 """Exact values for a dataset's points, on all cores."""
 
 import functools
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +13,7 @@ from ampnn.dataset import Dataset, label_metadata, read_shard, write_shard
 from ampnn.external.settings import Exact
 from ampnn.progress import progress_bar, say
 from ampnn.providers import exact
-from ampnn.workers import available_cores, run_all
+from ampnn.workers import available_cores, process_pool, run_all
 
 # One for each process of the pool, since an external provider takes a while to start.
 _provider = functools.cache(exact)
@@ -63,9 +61,7 @@ def label(dataset: Dataset, jobs: int | None = None, settings: Exact | None = No
             f"'{dataset.folder}' has labels from {min(earlier)}, which {provider.identity} may not "
             "match: carry on with the same provider and settings"
         )
-    # Processes, since COLLIER keeps global state.
-    workers = min(jobs or available_cores(), len(pending))
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    pool = process_pool(min(jobs or available_cores(), len(pending)))
     task = functools.partial(_label_shard, settings)
     with progress_bar("label", sum(pending.values()), "points") as bar:
         outcomes = run_all(pool, task, pending, lambda outcome: bar.update(outcome.points))

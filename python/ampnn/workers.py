@@ -1,14 +1,20 @@
 """Running the shards of a stage side by side."""
 
+import multiprocessing
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, as_completed, wait
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, as_completed, wait
 
 
 def available_cores() -> int:
     """The cores that this process may use, which a batch system may have limited."""
     return len(os.sched_getaffinity(0))
+
+
+def process_pool(workers: int) -> ProcessPoolExecutor:
+    """For exact evaluations, which threads cannot share out: COLLIER keeps global state."""
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
 
 
 def run_all[Shard, Outcome](

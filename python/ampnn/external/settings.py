@@ -30,12 +30,12 @@ class Exact(Section):
 
     @model_validator(mode="after")
     def _keys_apply(self) -> Self:
-        is_blha = self.provider not in (None, "builtin", "madloop")
+        is_external = self.provider not in (None, "builtin")
         applies = {
-            "path": self.provider not in (None, "builtin"),
-            "factor": self.provider not in (None, "builtin"),
+            "path": is_external,
+            "factor": is_external,
             "signer": self.provider in ("njet", "gosam"),
-            "order": is_blha,
+            "order": is_external and self.provider != "madloop",
         }
         for key, is_used in applies.items():
             if getattr(self, key) and not is_used:

@@ -39,7 +39,6 @@ def _spliced(match: re.Match[bytes], group: int, new: bytes) -> bytes:
 
 
 class Format(ABC):
-    name: ClassVar[str]
     opening: ClassVar[bytes]
     """Is somewhere before the first event."""
     closing: ClassVar[bytes]
@@ -64,7 +63,6 @@ class Format(ABC):
 
 
 class HepMC2(Format):
-    name = "HepMC2"
     opening = b"HepMC::IO_GenEvent-START_EVENT_LISTING"
     closing = b"HepMC::IO_GenEvent-END_EVENT_LISTING"
     event_start = re.compile(rb"\nE ")
@@ -99,7 +97,6 @@ def _cross_section(old: bytes, update: Update) -> bytes:
 
 
 class HepMC3(Format):
-    name = "HepMC3"
     opening = b"HepMC::Asciiv3-START_EVENT_LISTING"
     closing = b"HepMC::Asciiv3-END_EVENT_LISTING"
     event_start = re.compile(rb"\nE ")
@@ -126,7 +123,6 @@ class HepMC3(Format):
 class Lhe(Format):
     """Its weights are taken to be XWGTUP, Sherpa's trials, and the numbers of ampnn's comment."""
 
-    name = "LHE"
     opening = b"<LesHouchesEvents"
     closing = b"</LesHouchesEvents>"
     event_start = re.compile(rb"\n[ \t]*<event[ >]")

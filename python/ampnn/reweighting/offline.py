@@ -7,9 +7,8 @@ event its running cross section. Workers then rewrite and compress the chunks.
 import functools
 import gzip
 import math
-import multiprocessing
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -27,7 +26,7 @@ from ampnn.reweighting.formats import Format, Update, number
 from ampnn.reweighting.reading import EventFile
 from ampnn.reweighting.tally import Running, Tally
 from ampnn.reweighting.weights import Columns, Outcomes
-from ampnn.workers import available_cores, stream
+from ampnn.workers import available_cores, process_pool, stream
 
 _CHUNKS_PER_WORKER = 16
 
@@ -171,8 +170,7 @@ def reweight_file(source: Path, target: Path, settings: Settings, jobs: int | No
         with (
             new_file(target) as partial,
             partial.open("wb") as output,
-            # Processes, since COLLIER keeps global state.
-            ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool,
+            process_pool(jobs) as pool,
         ):
             return _write_events(
                 events, output, target.suffix.lower() == ".gz", settings, pool, jobs

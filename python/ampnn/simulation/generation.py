@@ -107,7 +107,7 @@ def generate(card: Card, model: str, folder: Path, jobs: int | None = None) -> S
     """`model` is a shipped name, a path or "exact". Call `check_requirements` first."""
     if model == "exact":  # the nominal weights are the exact ones
         generation = card.generation.model_copy(update={"exact_weights": False})
-        card = card.model_copy(update={"generation": generation, "model": model})
+        card = card.model_copy(update={"generation": generation})
     sizes = _shard_sizes(card.generation.events)
     # Sherpa's generator takes seeds below 2^31; these differ from each other and between cards.
     seeds = 1 + np.random.default_rng([card.seed, 2]).choice(10**9, len(sizes) + 1, replace=False)

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ampnn import _core
+
 _COUNTS = re.compile(
     r"NNProvider: (?P<points>\d+) points; (?P<outside_domain>\d+) outside .* and "
     r"(?P<unanswered>\d+) had no stable"
@@ -39,6 +41,7 @@ def combined_audit(logs: list[Path]) -> dict[str, Any] | None:
     shares = numbers["events"] / numbers["events"].sum()
     return {name: int(numbers[name].sum()) for name in ("events", "evaluated", "unstable")} | {
         "policy": policies[0],
+        "is_unbiased": _core.Policy(policies[0]).is_unbiased,
         "bias": float(shares @ numbers["bias"]),
         "error": float(np.linalg.norm(shares * numbers["error"])),
         "worst": float(numbers["worst"][np.argmax(np.abs(numbers["worst"] - 1))]),
