@@ -12,6 +12,7 @@ dependencies:
   - collier
   - eigen
   - nlohmann_json
+  - onnxruntime-cpp=*=*cpu
   - cxx-compiler
   - c-compiler
   - fortran-compiler

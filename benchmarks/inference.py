@@ -25,7 +25,7 @@ from ampnn.card import Card
 from ampnn.dataset import Dataset, concatenate
 from ampnn.providers import coupling_factor, envelope
 from ampnn.sampling import sample
-from ampnn.simulation.sherpa import run_card
+from ampnn.simulation.cards import run_card
 
 HERE = Path(__file__).parent
 POINTS = 24_000

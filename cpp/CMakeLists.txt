@@ -4,6 +4,8 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
 
 add_library(ampnn SHARED
+  core/annihilation.cpp
+  core/antennae.cpp
   core/envelope.cpp
   core/kinematics.cpp
   core/modules.cpp
@@ -11,6 +13,7 @@ add_library(ampnn SHARED
   core/particles.cpp
   core/process.cpp
   core/provider.cpp
+  core/scale_dependence.cpp
   core/text.cpp
   exact/collier.cpp
   exact/currents.cpp
@@ -27,14 +30,21 @@ add_library(ampnn SHARED
   reweighting/corrector.cpp
   reweighting/policy.cpp
   reweighting/record.cpp
+  reweighting/virtual_corrector.cpp
+  sampling/annihilation_space.cpp
   sampling/cuts.cpp
   sampling/phase_space.cpp
+  surrogate/antenna.cpp
+  surrogate/antenna_inputs.cpp
+  surrogate/colour_orders.cpp
   surrogate/engine.cpp
   surrogate/features.cpp
   surrogate/fks.cpp
   surrogate/model_file.cpp
+  surrogate/onnx.cpp
   surrogate/partition.cpp
   surrogate/precise.cpp
+  surrogate/precise_virtual.cpp
   surrogate/surrogate.cpp)
 target_include_directories(ampnn PUBLIC include .)
 target_compile_features(ampnn PUBLIC cxx_std_20)
@@ -61,6 +71,19 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   add_kernel(avx512 -mavx512f -mavx512dq -mfma)
 endif()
 
+find_library(ONNX_RUNTIME_LIBRARY onnxruntime)
+find_path(ONNX_RUNTIME_HEADERS onnxruntime_cxx_api.h
+          PATH_SUFFIXES onnxruntime onnxruntime/core/session)
+if(ONNX_RUNTIME_LIBRARY AND ONNX_RUNTIME_HEADERS)
+  add_library(ampnn_onnx MODULE kernels/onnx_runtime.cpp)
+  target_include_directories(ampnn_onnx SYSTEM PRIVATE ${ONNX_RUNTIME_HEADERS})
+  target_link_libraries(ampnn_onnx PRIVATE ampnn ${ONNX_RUNTIME_LIBRARY})
+  set_target_properties(ampnn_onnx PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  install(TARGETS ampnn_onnx DESTINATION lib)
+else()
+  message(STATUS "ONNX Runtime was not found: Eigen is the only engine")
+endif()
+
 find_library(COLLIER_LIBRARY collier)
 find_path(COLLIER_MODULES collier.mod)
 if(COLLIER_LIBRARY AND COLLIER_MODULES AND CMAKE_Fortran_COMPILER)
@@ -73,7 +96,8 @@ else()
 endif()
 
 # The BLHA library exports these objects. The Sherpa plugin holds a private copy of them.
-add_library(ampnn_blha OBJECT blha/contract.cpp blha/olp.cpp blha/settings.cpp blha/subprocess.cpp)
+add_library(ampnn_blha OBJECT
+  blha/constants.cpp blha/contract.cpp blha/olp.cpp blha/settings.cpp blha/subprocess.cpp)
 target_link_libraries(ampnn_blha PUBLIC ampnn)
 add_library(ampnn_olp SHARED)
 target_link_libraries(ampnn_olp PRIVATE ampnn_blha)
@@ -82,7 +106,8 @@ install(TARGETS ampnn_olp DESTINATION lib)
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
-pybind11_add_module(_core NO_EXTRAS python/module.cpp python/reweighting.cpp)
+pybind11_add_module(_core NO_EXTRAS
+  python/features.cpp python/module.cpp python/reweighting.cpp python/sampling.cpp)
 target_link_libraries(_core PRIVATE ampnn Eigen3::Eigen)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 install(TARGETS _core DESTINATION .)

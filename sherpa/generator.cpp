@@ -14,8 +14,16 @@
 #include "PHASIC++/Process/ME_Generators.H"
 #include "PHASIC++/Process/Tree_ME2_Base.H"
 #include "loop_induced.hpp"
+#include "virtuals.hpp"
 
 namespace ampnn::sherpa {
+
+// The Born, the subtraction and the real emission of an NLO calculation are Comix's or Amegic's,
+// and so are the trees that a run with lepton beams merges with it.
+bool is_for_tree_generator(const PHASIC::Process_Info& info) {
+  return info.m_fi.NLOType() != PHASIC::nlo_type::lo || info.m_nlomode != 0 ||
+         (info.m_ckkw != 0 && info.m_ii.m_ps.front().m_fl.IsLepton());
+}
 
 class Generator final : public PHASIC::ME_Generator_Base {
  public:
@@ -24,6 +32,7 @@ class Generator final : public PHASIC::ME_Generator_Base {
   Generator& operator=(const Generator&) = delete;
   ~Generator() override {
     for (const auto& process : processes_) msg_Out() << process->summary();
+    msg_Out() << virtuals_.summary();
   }
 
   bool Initialize(const std::string& path, const std::string& file, MODEL::Model_Base* /*model*/,
@@ -37,7 +46,8 @@ class Generator final : public PHASIC::ME_Generator_Base {
     SetPSMasses(&reader);
     ATOOLS::rpa->gen.AddCitation(
         1,
-        "ampnn's surrogates follow \\cite{Aylett-Bullock:2021hmo}, and its exact amplitudes use "
+        "ampnn's surrogates follow \\cite{Aylett-Bullock:2021hmo,Maitre:2023dqz}, and its exact "
+        "amplitudes use "
         "COLLIER \\cite{Denner:2016kdg}.");
     go_first();
     request_hook();
@@ -48,10 +58,12 @@ class Generator final : public PHASIC::ME_Generator_Base {
 
   PHASIC::Process_Base* InitializeProcess(const PHASIC::Process_Info& info, bool /*add*/) override {
     if (info.m_loopgenerator != Name() && info.m_megenerator != Name()) return nullptr;
-    if (info.m_fi.NLOType() != PHASIC::nlo_type::lo) {
-      stop("only loop-induced processes at leading order are supported, not NLO");
+    if (is_for_tree_generator(info)) {
+      stopping([&] { virtuals_.prepare(const_cast<PHASIC::Process_Info&>(info)); });
+      return nullptr;
     }
-    if (info.m_ckkw != 0) stop("multi-jet merging (CKKW) is not supported");
+    if (info.m_ckkw != 0)
+      stop("multi-jet merging (CKKW) of loop-induced processes is not supported");
     if (info.m_ii.IsGroup() || info.m_fi.IsGroup()) {
       stop(
           "a container such as 93 stands for many channels, each of which needs a model: "
@@ -68,7 +80,11 @@ class Generator final : public PHASIC::ME_Generator_Base {
     return process->Get<LoopInduced>()->core_amplitude(momenta);
   }
 
-  int PerformTests() override { return 1; }
+  // Sherpa calls this once it has set up all processes.
+  int PerformTests() override {
+    virtuals_.require_complete();
+    return 1;
+  }
   bool NewLibraries() override { return false; }
 
  private:
@@ -89,6 +105,7 @@ class Generator final : public PHASIC::ME_Generator_Base {
   }
 
   Settings settings_;
+  Virtuals virtuals_{settings_};
   BEAM::Beam_Spectra_Handler* beams_ = nullptr;
   PDF::ISR_Handler* isr_ = nullptr;
   std::vector<std::unique_ptr<LoopInduced>> processes_;
@@ -115,14 +132,16 @@ ME_Generator_Base* ATOOLS::Getter<ME_Generator_Base, ME_Generator_Key, Generator
 
 void ATOOLS::Getter<ME_Generator_Base, ME_Generator_Key, Generator>::PrintInfo(
     std::ostream& stream, const size_t /*width*/) const {
-  stream << "Loop-induced processes from ampnn";
+  stream << "Loop-induced processes and virtual corrections from ampnn";
 }
 
 DECLARE_TREEME2_GETTER(WrongGenerator, "NNProvider")
 
 Tree_ME2_Base* ATOOLS::Getter<Tree_ME2_Base, Process_Info, WrongGenerator>::operator()(
     const Process_Info& info) const {
-  if (info.m_loopgenerator != "NNProvider") return nullptr;
+  if (info.m_loopgenerator != "NNProvider" || ampnn::sherpa::is_for_tree_generator(info)) {
+    return nullptr;
+  }
   ampnn::sherpa::stop("Loop_Generator NNProvider brings its own generator: remove 'ME_Generator " +
                       info.m_megenerator + "' from the process block");
 }

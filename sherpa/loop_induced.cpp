@@ -17,19 +17,29 @@
 #include "PHASIC++/Main/Process_Integrator.H"
 #include "PHASIC++/Process/ME_Generator_Base.H"
 #include "PHASIC++/Selectors/Combined_Selector.H"
+#include "core/envelope.hpp"
 #include "core/text.hpp"
 
 namespace ampnn::sherpa {
 namespace {
 
-// Of the cross section, from points that neither the model nor an exact amplitude covers.
-constexpr double kMaxUnansweredShare = 1e-3;
 // Of what WriteOut stores.
 constexpr const char* kStoredFormat = "2";
 
 double running(const MODEL::Coupling_Map& couplings, const char* name) {
   const MODEL::Coupling_Data* coupling = couplings.Get(name);
   return coupling->Default() * coupling->Factor();
+}
+
+std::string order_for(const std::string& legs, const Settings& settings) {
+  std::string order = "AmplitudeType LoopInduced\n";
+  if (settings.models.empty()) return order;
+  const auto matches = settings.models.size() == 1 ? settings.models : models_for(legs, settings);
+  if (matches.size() != 1) {
+    stop(std::format("{} of the models in NN_MODEL were trained for {}, and exactly one must be",
+                     matches.size(), legs));
+  }
+  return order + "Extra AmpnnModel " + matches[0] + "\n";
 }
 
 }  // namespace
@@ -41,7 +51,9 @@ LoopInduced::LoopInduced(const PHASIC::Process_Info& info, PHASIC::ME_Generator_
   if (settings_.record > 0) settings_.models = {"envelope"};
   p_gen = generator;
   Process_Base::Init(info, beams, isr);
-  olp_ = std::make_unique<OlpProcess>(m_flavs, settings_);
+  const std::string legs = legs_text(m_flavs);
+  olp_ = std::make_unique<OlpProcess>(with_constants(legs, settings_), order_for(legs, settings_),
+                                      settings_);
   const blha::Subprocess& served = subprocess();
   const Process& process = served.provider().process();
   m_mincpl = m_maxcpl = {static_cast<double>(process.alpha_s_power()),
@@ -74,12 +86,11 @@ double LoopInduced::Partonic(const ATOOLS::Vec4D_Vector& momenta, int mode) {
   if (mode == 1) return m_mewgtinfo.m_B = m_lastxs;
   if (Selector()->Result() == 0) return m_mewgtinfo.m_B = m_lastxs = 0;
   p_scale->CalculateScale(momenta);
-  ++calls_;
-  const auto [value, accuracy] =
+  const auto [slots, accuracy] =
       olp_->evaluate(momenta, std::sqrt(p_scale->Scale(ATOOLS::stp::ren)),
                      running(m_cpls, "Alpha_QCD"), running(m_cpls, "Alpha_QED"));
   latest_error_ = accuracy;
-  return m_mewgtinfo.m_B = m_lastxs = value * KFactor();
+  return m_mewgtinfo.m_B = m_lastxs = slots[0] * KFactor();
 }
 
 bool LoopInduced::FillIntegrator(PHASIC::Phase_Space_Handler* handler) {
@@ -145,7 +156,7 @@ void LoopInduced::record_points(const std::string& path) {
       for (int mu = 0; mu < 4; ++mu) write(momentum[mu]);
     }
     write(weight / handler.Enhance() * ATOOLS::rpa->Picobarn() /
-          olp_->evaluate(p_int->Momenta(), 1, 1, 1).value);
+          olp_->evaluate(p_int->Momenta(), 1, 1, 1).slots[0]);
     ++recorded;
   }
   write(trials);
@@ -156,7 +167,8 @@ ATOOLS::Cluster_Amplitude* LoopInduced::core_amplitude(const ATOOLS::Vec4D_Vecto
   // Sherpa's amplitudes have all legs outgoing. Each parton's colour is the next one's anticolour,
   // but an antiquark has no colour, and the quark after it no anticolour.
   constexpr int kFirstColour = 500;
-  const auto order = subprocess().envelope().draw_order(to_momenta(momenta), ATOOLS::ran->Get());
+  const auto order = Envelope(subprocess().provider().process())
+                         .draw_order(to_momenta(momenta), ATOOLS::ran->Get());
   std::vector<ATOOLS::ColorID> colours(momenta.size(), ATOOLS::ColorID(0, 0));
   for (std::size_t i = 0; i < order.size(); ++i) {
     const std::size_t leg = order[i];
@@ -205,11 +217,7 @@ std::vector<double> LoopInduced::replica_ratios() {
 }
 
 std::string LoopInduced::summary() const {
-  const blha::Subprocess& served = subprocess();
-  std::string text = std::format(
-      "NNProvider: {}\nNNProvider: {} points; {} outside the training domain went to the exact "
-      "provider, and {} had no stable exact value\n",
-      served.summary(), calls_, served.outside_domain() - served.unanswered(), served.unanswered());
+  std::string text = olp_->summary();
   if (settings_.exact_weight) {
     text += std::format("NNProvider: {} events kept the surrogate's weight as their exact one\n",
                         unstable_events_);

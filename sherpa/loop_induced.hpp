@@ -55,7 +55,7 @@ class LoopInduced final : public PHASIC::Single_Process {
   std::optional<reweighting::Corrector> corrector_;
   reweighting::ErrorProfile error_profile_;
   double latest_error_ = 0;
-  unsigned long long calls_ = 0, unanswered_seen_ = 0, unstable_events_ = 0;
+  unsigned long long unanswered_seen_ = 0, unstable_events_ = 0;
   double total_weight_ = 0, unanswered_weight_ = 0;
 };
 

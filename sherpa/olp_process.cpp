@@ -1,7 +1,7 @@
 #include "olp_process.hpp"
 
-#include <array>
 #include <cmath>
+#include <format>
 #include <map>
 
 #include "MODEL/Main/Model_Base.H"
@@ -21,21 +21,17 @@ void set_parameter(const char* key, double value) {
   checked(status);
 }
 
-std::string choose_model(const std::vector<std::string>& models, const std::string& process) {
-  if (models.size() == 1) return models[0];
-  std::vector<std::string> matches;
-  for (const std::string& model : models) {
-    if (checked(ampnn_model_serves(model.c_str(), process.c_str())) > 0) matches.push_back(model);
+}  // namespace
+
+std::string legs_text(const ATOOLS::Flavour_Vector& flavours) {
+  std::string text;
+  for (std::size_t leg = 0; leg < flavours.size(); ++leg) {
+    if (leg > 0) text += leg == kIncoming ? " -> " : " ";
+    text += std::to_string(static_cast<long>(flavours[leg]));
   }
-  if (matches.size() != 1) {
-    stop(std::to_string(matches.size()) + " of the models in NN_MODEL were trained for " + process +
-         ", and exactly one must be");
-  }
-  return matches[0];
+  return text;
 }
 
-// With Sherpa's masses and widths. Unless NN_TOP_LOOP is set, the model decides whether a process
-// with no massive legs has a top loop.
 std::string with_constants(const std::string& legs, const Settings& settings) {
   const Process process(legs + (settings.top_loop == true ? " [top]" : ""));
   if (settings.top_loop == false) {
@@ -51,42 +47,54 @@ std::string with_constants(const std::string& legs, const Settings& settings) {
   return process.with_constants(constants).str();
 }
 
-}  // namespace
-
-OlpProcess::OlpProcess(const ATOOLS::Flavour_Vector& flavours, const Settings& settings)
-    : buffer_(5 * flavours.size()) {
-  for (std::size_t leg = 0; leg < flavours.size(); ++leg) {
-    if (leg > 0) name_ += leg == 2 ? " -> " : " ";
-    name_ += std::to_string(static_cast<long>(flavours[leg]));
-    buffer_[5 * leg + 4] = flavours[leg].Mass();
+std::vector<std::string> models_for(const std::string& legs, const Settings& settings) {
+  ampnn_silence_errors();
+  std::vector<std::string> matches;
+  for (const std::string& model : settings.models) {
+    if (checked(ampnn_model_serves(model.c_str(), legs.c_str())) > 0) matches.push_back(model);
   }
+  return matches;
+}
+
+OlpProcess::OlpProcess(const std::string& process, std::string order, const Settings& settings) {
   ampnn_silence_errors();
   for (long quark = kf_d; quark <= kf_t; ++quark) {
     set_parameter(("mass(" + std::to_string(quark) + ")").c_str(), ATOOLS::Flavour(quark).Mass());
   }
   set_parameter("yuk(6)", ATOOLS::Flavour(kf_t).Yuk());
   set_parameter("sw2", MODEL::s_model->ComplexConstant("csin2_thetaW").real());
-  std::string order = "AmplitudeType LoopInduced\n";
-  if (!settings.models.empty()) {
-    order += "Extra AmpnnModel " + choose_model(settings.models, name_) + "\n";
-  }
+  order += "Extra AmpnnEngine " + settings.engine + "\n";
   if (!settings.exact.empty()) order += "Extra AmpnnExact " + settings.exact + "\n";
-  label_ = checked(ampnn_add_process((order + with_constants(name_, settings)).c_str()));
+  label_ = checked(ampnn_add_process((order + process).c_str()));
   subprocess_ = &blha::find(label_);
+  for (const double mass : subprocess_->provider().process().masses()) {
+    buffer_.insert(buffer_.end(), {0, 0, 0, 0, mass});
+  }
 }
 
 OlpProcess::Value OlpProcess::evaluate(const ATOOLS::Vec4D_Vector& momenta, double mu,
                                        double alpha_s, double alpha) {
-  set_parameter("alpha", alpha);
-  set_parameter("alphas", alpha_s);
+  // The library's couplings are common to all its processes, and setting one costs a lookup.
+  static double set_alpha = 0;
+  static double set_alpha_s = 0;
+  if (alpha != set_alpha) set_parameter("alpha", set_alpha = alpha);
+  if (alpha_s != set_alpha_s) set_parameter("alphas", set_alpha_s = alpha_s);
   for (std::size_t leg = 0; leg < momenta.size(); ++leg) {
     for (int index = 0; index < 4; ++index) buffer_[5 * leg + index] = momenta[leg][index];
   }
-  std::array<double, 4> result{};
-  double accuracy = 1;
-  OLP_EvalSubProcess2(&label_, buffer_.data(), &mu, result.data(), &accuracy);
-  if (std::isnan(result[0])) stop(ampnn_last_error());
-  return {result[0], accuracy};
+  ++calls_;
+  Value value{};
+  OLP_EvalSubProcess2(&label_, buffer_.data(), &mu, value.slots.data(), &value.accuracy);
+  if (std::isnan(value.slots[0])) stop(ampnn_last_error());
+  return value;
+}
+
+std::string OlpProcess::summary() const {
+  const unsigned long long unanswered = subprocess_->unanswered();
+  return std::format(
+      "NNProvider: {}\nNNProvider: {} points; {} outside the training domain went to the exact "
+      "provider, and {} had no stable exact value\n",
+      subprocess_->summary(), calls_, subprocess_->outside_domain() - unanswered, unanswered);
 }
 
 std::vector<Momentum> to_momenta(const ATOOLS::Vec4D_Vector& momenta) {

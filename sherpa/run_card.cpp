@@ -65,7 +65,7 @@ bool affects_integration(const std::string& key) {
       "EVENTS|RANDOM_SEED[1-4]?|EVENT_(OUTPUT|FILE_PATH|DISPLAY_INTERVAL|GENERATION_MODE|SEED_.*)|"
       "(EVT_|FUNCTION_|LOG_|ANALYSIS_)?OUTPUT(_.*)?|LOG_FILE|BATCH_MODE|PRETTY_PRINT|FILE_SIZE|"
       "TIMEOUT|ANALYSIS|HEPMC_.*|LHEF_.*|(SCALE_|PDF_)?VARIATIONS|USERHOOK|RESULT_DIRECTORY|"
-      "RUNDATA|NN_(MODEL|EXACT|EXACT_WEIGHT|REPLICA_WEIGHTS|REWEIGHT|AUDIT)|.*:");
+      "RUNDATA|NN_(MODEL|ENGINE|EXACT|EXACT_WEIGHT|REPLICA_WEIGHTS|REWEIGHT|AUDIT)|.*:");
   return !std::regex_match(key, kOthers);
 }
 
@@ -89,6 +89,9 @@ Settings::Settings() {
     } else if (key == "NN_EXACT") {
       if (values.size() != 1) stop("NN_EXACT needs one provider, with no space in its path");
       exact = values[0];
+    } else if (key == "NN_ENGINE") {
+      if (values.size() != 1) stop("NN_ENGINE needs one of eigen, onnx and cuda");
+      engine = values[0];
     } else if (key == "NN_TOP_LOOP") {
       top_loop = parse_switch(key, values);
     } else if (key == "NN_REWEIGHT") {
@@ -99,13 +102,13 @@ Settings::Settings() {
     } else if (key == "NN_EXACT_WEIGHT") {
       exact_weight = parse_switch(key, values);
     } else if (key == "NN_REPLICA_WEIGHTS") {
-      replica_weights = parse_switch(key, values);
+      states_replica_weights = replica_weights = parse_switch(key, values);
       if (replica_weights && !named_weights) stop(key + " needs HEPMC_USE_NAMED_WEIGHTS 1");
     } else if (key == "NN_RECORD") {
       record = parse_count(key, values);
     } else if (lower(key).starts_with("nn_")) {
       stop("unknown setting " + key +
-           "; the settings are NN_MODEL, NN_EXACT, NN_TOP_LOOP, NN_REWEIGHT, NN_AUDIT, "
+           "; the settings are NN_MODEL, NN_ENGINE, NN_EXACT, NN_TOP_LOOP, NN_REWEIGHT, NN_AUDIT, "
            "NN_EXACT_WEIGHT, NN_REPLICA_WEIGHTS and NN_RECORD");
     }
   }

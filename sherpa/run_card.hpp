@@ -29,6 +29,7 @@ struct Settings {
 
   std::vector<std::string> models;        // NN_MODEL
   std::string exact;                      // NN_EXACT
+  std::string engine = "eigen";           // NN_ENGINE
   std::optional<bool> top_loop;           // NN_TOP_LOOP
   reweighting::Policy policy{"sampled"};  // NN_REWEIGHT
   bool states_policy = false;
@@ -36,7 +37,8 @@ struct Settings {
   bool named_weights = false;    // HEPMC_USE_NAMED_WEIGHTS
   bool exact_weight = false;     // NN_EXACT_WEIGHT
   bool replica_weights = false;  // NN_REPLICA_WEIGHTS
-  std::size_t record = 0;        // NN_RECORD: how many points to write down
+  bool states_replica_weights = false;
+  std::size_t record = 0;  // NN_RECORD: how many points to write down
 };
 
 // Everything in the card, in the files that it names and on the command line that can change an

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ampnn import _core
-from ampnn.card import Cuts
+from ampnn.card.protons import Cuts
 
 METRIC = np.array([1.0, -1.0, -1.0, -1.0])
 BASELINE = Cuts()

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ampnn
 from ampnn import _core
-from ampnn.card import Cuts
+from ampnn.card.protons import Cuts
 from kinematics import diphoton, from_collider_variables, points
 
 PHOTON, OTHER_PHOTON, GLUON, LAST = 0, 1, 2, -1

@@ -18,7 +18,7 @@ from ampnn import AmpnnError, installation
 from ampnn.card import Card
 from ampnn.dataset import SHARD_POINTS, Dataset, Points, read_shard, write_dataset
 from ampnn.external.settings import Exact, find_madgraph
-from ampnn.simulation.sherpa import run_card
+from ampnn.simulation.cards import run_card
 from kinematics import diphoton, dot, points, points_of
 from support import DATA, ROOT, compile_program, event_table, read_points, refusal, run
 

@@ -14,9 +14,9 @@ from ampnn.external.settings import find_madgraph
 from ampnn.histograms import YodaFile
 from ampnn.providers import coupling_factor, envelope
 from ampnn.sampling import sample
+from ampnn.simulation.cards import run_card
 from ampnn.simulation.generation import read_results
 from ampnn.simulation.rivet import analyse
-from ampnn.simulation.sherpa import run_card
 from kinematics import UNUSUAL, diphoton, dot, points, points_of, random_frame
 from support import DATA, ROOT, accuracy_of, event_table, read_points, refusal, run
 

@@ -14,11 +14,11 @@ from pyHepMC3 import HepMC3
 
 import ampnn
 from ampnn import _core
-from ampnn.card import Card, Cuts
+from ampnn.card.protons import Card, Cuts
 from ampnn.external.settings import Exact
 from ampnn.histograms import YodaFile
 from ampnn.reweighting.offline import Settings, reweight_file
-from ampnn.simulation.sherpa import run_card
+from ampnn.simulation.cards import run_card
 from kinematics import diphoton, dot, points
 from support import DATA, ROOT, edit_model, event_table, read_events, read_model, refusal, run
 

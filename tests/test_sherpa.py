@@ -13,7 +13,7 @@ from ampnn.card import Card
 from ampnn.dataset import Dataset, concatenate
 from ampnn.providers import coupling_factor, envelope
 from ampnn.sampling import load_pdf, sample
-from ampnn.simulation.sherpa import run_card
+from ampnn.simulation.cards import run_card
 from kinematics import LOOSE, UNUSUAL, diphoton, dot, points
 from support import (
     DATA,

@@ -11,7 +11,7 @@ from ampnn.card import Card
 from ampnn.model_file import layer_tensors, write_model
 from ampnn.providers import coupling_factor, envelope
 from ampnn.sampling import load_pdf
-from ampnn.simulation.sherpa import run_card
+from ampnn.simulation.cards import run_card
 from ampnn.train.network import GatedEnsemble
 from kinematics import diphoton, points, random_frame
 from support import ROOT, read_model, run

@@ -40,10 +40,10 @@ std::string accept(std::string_view request, std::string_view earlier_answer, Se
 
 }  // namespace
 
-Contract::Contract(std::string_view order) {
+Contract::Contract(std::string_view order, const Constants& constants) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (order.starts_with(kByteOrderMark)) order.remove_prefix(kByteOrderMark.size());
-  Settings settings;
+  Settings settings(constants);
   std::istringstream lines{std::string(order)};
   int number = 0;
   for (std::string line; std::getline(lines, line);) {

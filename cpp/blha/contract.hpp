@@ -11,7 +11,8 @@ namespace ampnn::blha {
 
 // ampnn's answer to an order file, or to a contract that is already signed.
 struct Contract {
-  explicit Contract(std::string_view order);
+  // `constants` are those that the caller has set so far.
+  Contract(std::string_view order, const Constants& constants);
 
   // By label: those of a contract, or else counted from 1.
   std::map<int, std::shared_ptr<const Subprocess>> subprocesses;

@@ -8,9 +8,9 @@
 #include <format>
 #include <fstream>
 #include <limits>
-#include <map>
 
 #include "blha/contract.hpp"
+#include "core/envelope.hpp"
 #include "core/text.hpp"
 #include "kernels/dense.hpp"
 
@@ -29,8 +29,8 @@ constexpr int kMaxPrintedErrors = 20;
 decltype(Contract::subprocesses) subprocesses;
 ampnn::Parameters parameters;
 bool alpha_is_set = false;
-std::map<std::string, double> constants;  // masses and widths, as the caller has set them
-std::string conflict;                     // between those and a process
+ampnn::blha::Constants constants;  // as the caller has set them
+std::string conflict;              // between those and a process
 std::atomic<long long> errors_to_print = kMaxPrintedErrors;
 thread_local std::array<char, 1024> last_error{};
 
@@ -80,38 +80,13 @@ void write_file(const std::string& path, const std::string& text) {
 // Reads an order, writes the answer to `answer_file` or where the order asks, and throws if any
 // line was refused.
 Contract sign(const char* path, const char* answer_file) {
-  Contract contract(ampnn::read_file(non_null(path), "order file", kMaxOrderBytes));
+  Contract contract(ampnn::read_file(non_null(path), "order file", kMaxOrderBytes), constants);
   if (answer_file != nullptr) contract.answer_file = answer_file;
   if (!contract.answer_file.empty()) write_file(contract.answer_file, contract.signed_text);
   if (!contract.first_error.empty()) {
     throw Error(std::format("order file '{}': {}", path, contract.first_error));
   }
   return contract;
-}
-
-// What cannot be factored out of an amplitude must be as the caller has set it.
-void check_constants(const ampnn::Provider& provider) {
-  const ampnn::Description& served = provider.description();
-  for (int code = 1; code <= served.light_flavours; ++code) {
-    const auto mass = constants.find(std::format("mass({})", code));
-    if (mass != constants.end() && mass->second != 0) {
-      throw Error(std::format("quark {} has a mass of {} GeV, but '{}' holds for {}", code,
-                              mass->second, served.name, provider.loop_content()));
-    }
-  }
-  const auto check = [&](const std::string& key, double own, double tolerance) {
-    const auto set = constants.find(key);
-    if (set == constants.end() || std::abs(set->second - own) <= tolerance * own) return;
-    throw Error(
-        std::format("{} is {:g}, but '{}' holds for {:g}", key, set->second, served.name, own));
-  };
-  const auto own = provider.process().blha_constants();
-  for (const auto& [key, value] : own) check(key, value, 1e-6);
-  if (own.contains("mass(25)")) check("yuk(6)", own.at("mass(6)"), 1e-6);
-  // The tolerance admits the real part of a complex mixing angle.
-  if (own.contains("mass(24)")) {
-    check("sw2", 1 - std::pow(own.at("mass(24)") / own.at("mass(23)"), 2), 1e-3);
-  }
 }
 
 // A refused value also fails later evaluations, in case the caller ignores the status.
@@ -125,19 +100,20 @@ int set_parameter(const std::string& key, double value, double imaginary) {
       throw Error(std::format("{} must be a positive real number, not {}", key, value));
     return 1;
   }
-  if (!key.starts_with("mass(") && !key.starts_with("width(") && key != "yuk(6)" && key != "sw2") {
-    return 2;
-  }
-  constants[key] = value;
+  const auto name = ampnn::blha::constant_name(key);
+  if (!name) return 2;
+  constants[*name] = value;
   conflict.clear();
   try {
-    for (const auto& entry : subprocesses) check_constants(entry.second->provider());
+    for (const auto& entry : subprocesses) {
+      ampnn::blha::check_constants(constants, entry.second->provider());
+    }
   } catch (const Error& error) {
     conflict = error.what();
     throw;
   }
   const auto depends_on_it = [&](const auto& entry) {
-    return entry.second->provider().process().blha_constants().contains(key);
+    return entry.second->provider().process().blha_constants().contains(*name);
   };
   return std::ranges::any_of(subprocesses, depends_on_it) ? 1 : 2;
 }
@@ -149,18 +125,24 @@ double evaluate(const int* label, const double* momenta, const double* mu, const
   guarded([&] {
     *non_null(result) = kNaN;
     const Subprocess& subprocess = find(*non_null(label));
+    const bool is_virtual = !subprocess.provider().process().is_loop_induced();
     const auto [slot, size] = subprocess.options().layout;
-    std::fill_n(result, size, 0.0);
+    std::fill_n(result, size, is_virtual ? kNaN : 0);
     result[slot] = kNaN;
     if (!conflict.empty()) throw Error(conflict);
-    if (subprocess.options().needs_alpha && !alpha_is_set) {
+    if (!is_virtual && subprocess.options().needs_alpha && !alpha_is_set) {
       throw Error("with this EWScheme or ModelFile, alpha must be given by OLP_SetParameter");
     }
     const Legs legs(subprocess, momenta);
     const ampnn::Result answer = subprocess.evaluate(
         {legs.momenta(), {*non_null(mu), *non_null(alpha_s), parameters.alpha}});
     if (!std::isfinite(answer.value)) throw Error("the amplitude has no finite value at a point");
-    result[slot] = answer.value;
+    if (is_virtual) {  // everything is over the Born, the Born too
+      std::ranges::copy(std::array{answer.double_pole, answer.single_pole, answer.value, 1.0},
+                        result);
+    } else {
+      result[slot] = answer.value;
+    }
     if (answer.in_domain) accuracy = answer.error / std::abs(answer.value);
     return 1;
   });
@@ -182,9 +164,7 @@ void OLP_Start(const char* contract, int* status) {
   subprocesses.clear();
   conflict.clear();
   set_status(status, guarded([&] {
-               auto started = sign(contract, nullptr).subprocesses;
-               for (const auto& entry : started) check_constants(entry.second->provider());
-               subprocesses = std::move(started);
+               subprocesses = sign(contract, nullptr).subprocesses;
                return 1;
              }));
 }
@@ -201,8 +181,8 @@ void OLP_Info(char name[15], char version[15], char message[255]) {
     std::snprintf(non_null(name), 15, "ampnn");
     std::snprintf(non_null(version), 15, AMPNN_VERSION);
     std::snprintf(non_null(message), 255,
-                  "Neural surrogates for one-loop amplitudes, after arXiv:2106.09474. "
-                  "Exact values use COLLIER, arXiv:1604.06792.");
+                  "Neural surrogates for one-loop amplitudes, after arXiv:2106.09474 and "
+                  "arXiv:2302.04005. Exact values use COLLIER, arXiv:1604.06792.");
     return 1;
   });
 }
@@ -211,6 +191,18 @@ void OLP_SetParameter(const char* key, const double* re, const double* im, int* 
   set_status(status, guarded([&] {
                return set_parameter(ampnn::lower(ampnn::trim(non_null(key))), *non_null(re),
                                     im == nullptr ? 0 : *im);
+             }));
+}
+
+void OLP_Option(const char* assignment, int* status) {
+  set_status(status, guarded([&] {
+               std::string text = ampnn::lower(non_null(assignment));
+               std::ranges::replace(text, '=', ' ');
+               const auto fields = ampnn::words(text);
+               const auto value =
+                   fields.size() == 2 ? ampnn::parse_number<double>(fields[1]) : std::nullopt;
+               if (!value) throw Error(std::format("expected NAME=NUMBER, not '{}'", assignment));
+               return set_parameter(fields[0], *value, 0);
              }));
 }
 
@@ -242,10 +234,9 @@ void ampnn_silence_errors() { errors_to_print = 0; }
 
 int ampnn_add_process(const char* order) {
   return guarded([&] {
-    const Contract contract(non_null(order));
+    const Contract contract(non_null(order), constants);
     if (!contract.first_cause.empty()) throw Error(contract.first_cause);
     const auto& subprocess = contract.subprocesses.begin()->second;
-    check_constants(subprocess->provider());
     const int label = subprocesses.empty() ? 1 : std::max(subprocesses.rbegin()->first, 0) + 1;
     subprocesses.emplace(label, subprocess);
     return label;
@@ -255,7 +246,7 @@ int ampnn_add_process(const char* order) {
 int ampnn_model_serves(const char* model, const char* process) {
   return guarded([&] {
     const ampnn::Process wanted(non_null(process));
-    return ampnn::load_surrogate(non_null(model))->process().is_equivalent(wanted) ? 1 : -1;
+    return ampnn::serves_legs(ampnn::load_surrogate(non_null(model))->process(), wanted) ? 1 : -1;
   });
 }
 
@@ -296,8 +287,8 @@ int ampnn_replica_ratios(int label, const double* momenta, double* ratios) {
 int ampnn_colour_order(int label, const double* momenta, double random, int* legs) {
   return guarded([&] {
     const Subprocess& subprocess = find(label);
-    const auto order =
-        subprocess.envelope().draw_order(Legs(subprocess, momenta).momenta(), random);
+    const auto order = ampnn::Envelope(subprocess.provider().process())
+                           .draw_order(Legs(subprocess, momenta).momenta(), random);
     std::ranges::transform(order, non_null(legs),
                            [](std::size_t leg) { return static_cast<int>(leg); });
     return static_cast<int>(order.size());

@@ -32,26 +32,22 @@ int parse_integer(const std::string& value) {
   return *number;
 }
 
-// Keywords that change nothing for a finite, loop-induced amplitude.
+// Keywords that change nothing.
 bool check_neutral(const std::string& key, const std::string& value) {
   static const std::set<std::string> kAnyValue = {
-      "accuracytarget",  "precision",          "debugunstable",  "massiveparticlescheme",
-      "widthscheme",     "njetreturnaccuracy", "njetprintstats", "njettype",
-      "njetrenormalize", "njetmultiprec"};
+      "accuracytarget",  "precision",          "debugunstable",      "massiveparticlescheme",
+      "widthscheme",     "njetreturnaccuracy", "njetprintstats",     "njettype",
+      "njetrenormalize", "njetmultiprec",      "resonancetreatment", "successivemultiplicities"};
   if (key == "interfaceversion") {
     require_one_of(value, {"blha1", "blha2"});
   } else if (key == "model") {
     require_one_of(value, {"sm", "smdiag"});
   } else if (key == "correctiontype") {
     require_one_of(value, {"qcd"});
-  } else if (key == "irregularisation") {
-    require_one_of(value, {"cdr", "dred", "fdh", "thv"});
   } else if (key == "irsubtractionmethod") {
     require_one_of(value, {"none"});
   } else if (key == "njetomit16pisq" || key == "subdividesubprocess") {
     if (parse_switch(value)) throw Error("ampnn supports only 'no'");
-  } else if (key == "operationmode") {
-    throw Error("ampnn's values always include all couplings");
   } else {
     return kAnyValue.contains(key);
   }
@@ -75,19 +71,17 @@ void Settings::apply(std::string_view line) {
     key = key == "qcd" ? "alphaspower" : "alphapower";
   }
   const std::string value = lower(rest);
-  if (key == "ampnnmodel") {
-    if (rest.empty()) throw Error("expected a model's name or path");
-    options_.model = rest;
-  } else if (key == "ampnnexact") {
-    if (rest.empty()) throw Error("expected an exact provider");
-    options_.exact = rest;
-  } else if (key == "answerfile") {
-    answer_file_ = rest;
-  } else if (key == "amplitudetype") {
-    require_one_of(value, {"loopinduced", "loopsq"});
-    njet_dialect_ = value == "loopsq";
-    options_.layout = njet_dialect_ ? kNJetLayout : Layout{};
-  } else if (key == "ewscheme") {
+  if (key == "amplitudetype") {
+    require_one_of(value, {"loop", "loopinduced", "loopsq"});
+    amplitude_type_ = value;
+    options_.layout = value == "loopsq" ? kNJetLayout : Layout{};
+  } else if (key == "irregularisation") {
+    require_one_of(value, {"cdr", "dred", "fdh", "thv"});
+    options_.is_dimensionally_reduced = value == "dred" || value == "fdh";
+  } else if (key == "operationmode") {
+    require_one_of(value, {"couplingsstrippedoff"});
+    options_.strips_couplings = true;
+  } else if (key == "ewscheme" || key == "ewrenormalisationscheme") {
     options_.needs_alpha = value != "alpha0" && value != "olpdefined";
   } else if (key == "modelfile") {
     options_.needs_alpha = true;
@@ -101,9 +95,35 @@ void Settings::apply(std::string_view line) {
     for (const auto& code : words(value)) {
       if (std::abs(parse_integer(code)) <= 5) throw Error("the quarks in the loop are massless");
     }
-  } else if (!apply_normalisation(key, value) && !check_neutral(key, value)) {
+  } else if (const auto name = constant_name(key)) {
+    const auto number = parse_number<double>(value);
+    if (!number) throw Error("expected a number");
+    options_.constants[*name] = *number;
+  } else if (!apply_extra(key, rest) && !apply_normalisation(key, value) &&
+             !check_neutral(key, value)) {
     throw Error("unknown keyword");
   }
+}
+
+bool Settings::apply_extra(const std::string& key, std::string_view rest) {
+  if (key == "ampnnmodel") {
+    if (rest.empty()) throw Error("expected a model's name or path");
+    options_.model = rest;
+  } else if (key == "ampnnexact") {
+    if (rest.empty()) throw Error("expected an exact provider");
+    options_.exact = rest;
+  } else if (key == "ampnnengine") {
+    options_.engine = parse_engine(rest);
+  } else if (key == "ampnnreweight") {
+    options_.policy = reweighting::Policy(rest);
+  } else if (key == "ampnnaudit") {
+    options_.audit = parse_switch(lower(rest));
+  } else if (key == "answerfile") {
+    answer_file_ = rest;
+  } else {
+    return false;
+  }
+  return true;
 }
 
 bool Settings::apply_normalisation(const std::string& key, const std::string& value) {
@@ -123,9 +143,21 @@ bool Settings::apply_normalisation(const std::string& key, const std::string& va
 }
 
 std::shared_ptr<const Subprocess> Settings::make_subprocess(const Process& process) const {
+  const bool is_virtual = !process.is_loop_induced();
+  if (!amplitude_type_.empty() && is_virtual != (amplitude_type_ == "loop")) {
+    throw Error(is_virtual ? "it has a tree amplitude, so it is not loop-induced: order it with "
+                             "AmplitudeType Loop"
+                           : "it has no tree amplitude: order it with AmplitudeType LoopInduced");
+  }
+  if (!is_virtual && options_.strips_couplings) {
+    throw Error("a loop-induced value always includes all couplings, whatever the OperationMode");
+  }
+  if (!is_virtual && options_.policy.kind != reweighting::Policy::Kind::kOff) {
+    throw Error("AmpnnReweight is for virtual corrections");
+  }
   // With `loopsq`, NJet counts the power of alpha_s as if there were a tree amplitude.
   check_ordered("the power of alpha_s", alpha_s_power_,
-                process.alpha_s_power() - (njet_dialect_ ? 2 : 0));
+                process.alpha_s_power() - (amplitude_type_ == "loopsq" ? 2 : 0));
   check_ordered("the power of alpha", alpha_power_, process.alpha_power());
   auto subprocess = std::make_shared<const Subprocess>(process, options_);
   check_ordered("NJetNf", light_flavours_, subprocess->provider().description().light_flavours);

@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/scale_dependence.hpp"
 #include "core/text.hpp"
 
 namespace ampnn::blha {
@@ -20,9 +21,11 @@ class Remembering final : public Provider {
     const std::scoped_lock lock(mutex_);
     for (std::size_t i = 0; i < points.size(); ++i) {
       const Momenta momenta = points[i].momenta;
-      if (!std::ranges::equal(momenta, momenta_)) {
+      const double mu = process().is_loop_induced() ? kUnitCouplings.mu : points[i].parameters.mu;
+      if (mu != mu_ || !std::ranges::equal(momenta, momenta_)) {
         ++calls_;
-        result_ = inner_->evaluate({momenta, kUnitCouplings});
+        result_ = inner_->evaluate({momenta, {.mu = mu, .alpha_s = 1, .alpha = 1}});
+        mu_ = mu;
         momenta_.assign(momenta.begin(), momenta.end());
       }
       results[i] = result_;
@@ -33,6 +36,7 @@ class Remembering final : public Provider {
   std::atomic<unsigned long long>& calls_;
   mutable std::mutex mutex_;
   mutable std::vector<Momentum> momenta_;
+  mutable double mu_ = 0;
   mutable Result result_;
 };
 
@@ -49,11 +53,13 @@ std::shared_ptr<Provider> chosen_exact(const Process& process, const std::string
   return is_external(choice) ? external_provider(process, choice) : exact_provider(process);
 }
 
-std::shared_ptr<Provider> named_provider(const Process& process, const Options& options) {
-  process.require_loop_induced();
+std::shared_ptr<Provider> named_provider(const Process& legs, const Options& options) {
+  const Process process = legs.is_loop_induced() ? legs : with_constants(legs, options.constants);
   if (lower(options.model) == "exact") return chosen_exact(process, options.exact);
   if (lower(options.model) == "envelope") return envelope_provider(process);
-  return load_surrogate(options.model.empty() ? shipped_model(process) : options.model, process);
+  process.require_learnable();
+  return load_surrogate(options.model.empty() ? shipped_model(process) : options.model, process,
+                        options.engine);
 }
 
 std::string described(const Description& source) {
@@ -64,10 +70,8 @@ std::string described(const Description& source) {
 }  // namespace
 
 Subprocess::Subprocess(const Process& process, const Options& options)
-    : provider_(named_provider(process, options)),
-      envelope_(process),
-      factor_(conversion_factor(process, {}, options.normalisation)),
-      options_(options) {
+    : provider_(named_provider(process, options)), options_(options) {
+  check_constants(options.constants, *provider_);
   const Description& served = provider_->description();
   summary_ = std::format("{} from {}; loop content: {}", provider_->process().str(),
                          described(served), provider_->loop_content());
@@ -77,6 +81,17 @@ Subprocess::Subprocess(const Process& process, const Options& options)
   if (has_exact_ && !options.exact.empty()) {
     summary_ += "; exact values from " + described(exact()->description());
     if (is_external(options.exact)) identity_ += exact()->description().identity;
+  }
+  if (process.is_loop_induced()) {
+    factor_ = conversion_factor(process, {}, options.normalisation);
+    return;
+  }
+  if (options.is_dimensionally_reduced) {
+    scheme_shift_ = kLoopFactor * dimensional_reduction_shift(process);
+  }
+  if (is_surrogate() && options.policy.kind != reweighting::Policy::Kind::kOff) {
+    corrector_ = std::make_unique<reweighting::VirtualCorrector>(options.policy, *provider_,
+                                                                 exact(), options.audit);
   }
 }
 
@@ -90,13 +105,17 @@ const std::shared_ptr<const Provider>& Subprocess::exact() const {
   return exact_;
 }
 
-Result Subprocess::evaluate(const Point& point) const {
+Result Subprocess::evaluate(Point point) const {
+  if (options_.strips_couplings) point.parameters.alpha_s = 1;
   Result result = provider_->evaluate(point);
   if (!result.in_domain) {
     ++outside_domain_;
     result = fallback(point, result).value_or(result);
     if (!result.in_domain) ++unanswered_;
+  } else if (corrector_) {
+    corrector_->correct(point, result);
   }
+  result.value += point.parameters.alpha_s * scheme_shift_;
   return result *= factor_;
 }
 

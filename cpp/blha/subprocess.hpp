@@ -10,9 +10,10 @@
 #include <vector>
 
 #include "ampnn/provider.hpp"
-#include "core/envelope.hpp"
+#include "blha/constants.hpp"
 #include "core/normalisation.hpp"
 #include "reweighting/record.hpp"
+#include "reweighting/virtual_corrector.hpp"
 
 namespace ampnn::blha {
 
@@ -29,10 +30,18 @@ struct Options {
   std::string model;
   // An external provider, "builtin" or "none"; or empty for the built-in amplitude where it fits.
   std::string exact;
+  EngineKind engine = EngineKind::kEigen;
+  Constants constants;
+  // These apply to loop-induced processes.
   Normalisation normalisation;
   Layout layout;
   // The order implies a value of alpha that ampnn cannot derive, so the caller has to set it.
   bool needs_alpha = false;
+  // These apply to virtual corrections.
+  bool is_dimensionally_reduced = false;
+  bool strips_couplings = false;
+  reweighting::Policy policy{"off"};
+  bool audit = true;
 };
 
 // One labelled process of a contract.
@@ -41,7 +50,6 @@ class Subprocess {
   Subprocess(const Process& process, const Options& options);
 
   const Provider& provider() const { return *provider_; }
-  const Envelope& envelope() const { return envelope_; }
   const std::string& summary() const { return summary_; }
   // Changes whenever the served values do.
   const std::string& identity() const { return identity_; }
@@ -57,7 +65,9 @@ class Subprocess {
   const std::shared_ptr<const Provider>& exact() const;
 
   // In the ordered normalisation. The exact provider answers outside the training domain.
-  Result evaluate(const Point& point) const;
+  Result evaluate(Point point) const;
+  // Null unless it is a virtual correction that is reweighted.
+  const reweighting::VirtualCorrector* corrector() const { return corrector_.get(); }
   // exact / served; NaN where the exact value is unstable.
   double exact_ratio(const Point& point) const;
   // A provider without replicas counts as its own only one.
@@ -74,8 +84,8 @@ class Subprocess {
   std::optional<Result> fallback(const Point& point, const Result& own) const;
 
   std::shared_ptr<Provider> provider_;
-  Envelope envelope_;
-  double factor_;
+  double factor_ = 1;
+  double scheme_shift_ = 0;  // of a finite part, at alpha_s = 1
   Options options_;
   std::string summary_, identity_;
   bool has_exact_;
@@ -83,6 +93,7 @@ class Subprocess {
   mutable std::once_flag exact_once_;
   mutable std::shared_ptr<const Provider> exact_;
   mutable std::atomic<unsigned long long> outside_domain_ = 0, unanswered_ = 0, exact_calls_ = 0;
+  std::unique_ptr<reweighting::VirtualCorrector> corrector_;
 };
 
 // The process with a label, for adapters that link this library's objects. Throws Error.

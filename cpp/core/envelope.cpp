@@ -44,7 +44,7 @@ bool closes_quark_lines(const Process& process, const std::vector<std::size_t>& 
 Envelope::Envelope(const Process& process)
     : is_reflectable_(process.partons() == process.find(kGluon)),
       s_power_(process.mass_dimension() / 2 + static_cast<int>(process.partons().size())) {
-  process.require_loop_induced();
+  if (!process.is_loop_induced()) throw Error(process.legs_str() + " is not loop-induced");
   Order order = process.partons();
   for (bool more = true; more; more = std::next_permutation(order.begin() + 1, order.end())) {
     if (is_reflectable_ ? order[1] <= order.back() : closes_quark_lines(process, order)) {

@@ -61,6 +61,16 @@ Momentum boost_to_rest(const Momentum& p, const Momentum& frame) {
   return result;
 }
 
+// After Duff et al., Journal of Computer Graphics Techniques 6 (2017) 1.
+std::array<Momentum, 3> axes_along(const Momentum& p) {
+  const auto [e, x, y, z] = 1 / spatial_norm(p) * p;
+  const double sign = std::copysign(1.0, z);
+  const double a = -1 / (sign + z);
+  return {{{0, 1 + sign * x * x * a, sign * x * y * a, -sign * x},
+           {0, x * y * a, sign + y * y * a, -y},
+           {0, x, y, z}}};
+}
+
 void fit_to_rest_frame(std::span<Momentum> momenta, double energy) {
   Momentum total;
   for (Momentum& p : momenta) {

@@ -13,6 +13,9 @@ constexpr int kZ = 23;
 constexpr int kW = 24;
 constexpr int kHiggs = 25;
 
+constexpr double kColours = 3;
+constexpr double kQuarkCasimir = 4.0 / 3;
+
 constexpr bool is_quark(int code) { return code >= -kTop && code <= kTop; }
 constexpr bool is_coloured(int code) { return code == kGluon || is_quark(code); }
 inline bool is_parton(int code) { return is_coloured(code) && std::abs(code) != kTop; }

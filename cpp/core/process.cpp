@@ -85,7 +85,19 @@ bool lacks_tree(const std::vector<int>& codes) {
   return !has([](int code) { return !is_parton(code) && code != kHiggs; });
 }
 
-// Only a decay into leptons can put an inner particle on its shell, and so needs widths.
+bool annihilates(const std::vector<int>& codes) {
+  const auto outgoing = std::span(codes).subspan(kIncoming);
+  const auto is_paired = [&](int code) {
+    return code == kGluon ||
+           std::ranges::count(outgoing, code) == std::ranges::count(outgoing, -code);
+  };
+  return is_lepton(codes[0]) && charge_in_thirds(codes[0]) != 0 && codes[1] == -codes[0] &&
+         std::ranges::all_of(outgoing, is_parton) && std::ranges::all_of(outgoing, is_paired) &&
+         std::ranges::any_of(outgoing, is_quark);
+}
+
+// Only leptons can put an inner particle on its shell, and so need widths. An annihilation has the
+// W mass only through the mixing angle, and no Higgs boson.
 Process::Constants standard_constants(const std::vector<int>& codes, bool is_loop_induced) {
   const bool has_leptons = std::ranges::any_of(codes, is_lepton);
   const bool is_weak = has_leptons || std::ranges::any_of(codes, is_massive);
@@ -95,6 +107,9 @@ Process::Constants standard_constants(const std::vector<int>& codes, bool is_loo
     if (is_needed || (constant.code == kTop && !is_loop_induced)) {
       constants[constant.name] = constant.standard;
     }
+  }
+  if (annihilates(codes)) {
+    for (const char* name : {"mh", "wh", "ww"}) constants.erase(name);
   }
   return constants;
 }
@@ -157,6 +172,7 @@ Process::Process(std::string_view text) try {
   codes_ = parse_legs(text.substr(0, bracket));
   check_legs(codes_);
   is_loop_induced_ = lacks_tree(codes_);
+  is_annihilation_ = annihilates(codes_);
   const auto coloured = static_cast<int>(std::ranges::count_if(codes_, is_coloured));
   alpha_s_power_ = is_loop_induced_ ? coloured : coloured - 2;
   alpha_power_ = static_cast<int>(legs()) - coloured;
@@ -185,12 +201,12 @@ std::vector<std::size_t> Process::sorted_outgoing() const {
   return order;
 }
 
-void Process::require_loop_induced() const {
-  if (is_loop_induced_) return;
-  throw Error(std::format(
-      "{} has a tree amplitude, so it is not loop-induced; only ampnn.exact() serves virtual "
-      "corrections",
-      legs_str()));
+void Process::require_learnable() const {
+  if (is_loop_induced_ || is_annihilation_) return;
+  throw Error(
+      std::format("{} has a tree amplitude, so it is not loop-induced; ampnn has models of virtual "
+                  "corrections only for e+ e- -> massless partons",
+                  legs_str()));
 }
 
 Process::Constants Process::blha_constants() const {
@@ -207,6 +223,20 @@ double Process::top_mass() const { return constants_.contains("mt") ? constants_
 
 Process Process::with_constants(const Constants& constants) const {
   return Process(legs_str() + constants_str(constants));
+}
+
+Process Process::with_lightest_flavours() const {
+  Process lightest = *this;
+  if (!is_annihilation_) return lightest;
+  for (int& code : lightest.codes_) {
+    if (code == kGluon) continue;
+    int flavour = is_lepton(code) ? 11 : 2 - std::abs(code) % 2;
+    for (int lighter = flavour; is_quark(code) && lighter < std::abs(code); lighter += 2) {
+      if (!find(lighter).empty()) flavour += 2;
+    }
+    code = code > 0 ? flavour : -flavour;
+  }
+  return lightest;
 }
 
 bool Process::is_equivalent(const Process& other) const {

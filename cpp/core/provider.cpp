@@ -27,10 +27,13 @@ void check_point(const Process& process, const Point& point) {
 
 }  // namespace
 
-double coupling_factor(const Process& process, const Parameters& parameters) {
-  if (!process.is_loop_induced()) return parameters.alpha_s;
+double lowest_order_factor(const Process& process, const Parameters& parameters) {
   return integer_power(parameters.alpha_s, process.alpha_s_power()) *
          integer_power(parameters.alpha, process.alpha_power());
+}
+
+double coupling_factor(const Process& process, const Parameters& parameters) {
+  return process.is_loop_induced() ? lowest_order_factor(process, parameters) : parameters.alpha_s;
 }
 
 std::string Provider::loop_content() const {
@@ -63,6 +66,8 @@ void Provider::evaluate(std::span<const Point> points, std::span<Result> results
   compute(points, results);
   for (std::size_t i = 0; i < points.size(); ++i) {
     results[i] *= coupling_factor(process_, points[i].parameters);
+    if (results[i].born != 0)
+      results[i].born *= lowest_order_factor(process_, points[i].parameters);
   }
 }
 

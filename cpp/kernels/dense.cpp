@@ -78,11 +78,13 @@ void hidden_layer(const Network& network, const Layer& layer, const float* input
   }
 }
 
-float output_layer(const Layer& layer, const float* in) {
-  Vector sum = Vector::Zero();
-  for (std::size_t i = 0; i < layer.inputs; i += kLanes)
-    sum += Load(in + i) * Load(layer.weights + i);
-  return sum.sum() + *layer.biases;
+void output_layer(const Layer& layer, const float* in, float* out) {
+  const float* weights = layer.weights;
+  for (std::size_t output = 0; output < layer.outputs; ++output, weights += layer.inputs) {
+    Vector sum = Vector::Zero();
+    for (std::size_t i = 0; i < layer.inputs; i += kLanes) sum += Load(in + i) * Load(weights + i);
+    out[output] = sum.sum() + layer.biases[output];
+  }
 }
 
 Layer copy_of(Layer layer, std::size_t replica) {
@@ -116,8 +118,8 @@ void forward_block(const Network& network, const float* inputs, float* outputs) 
       in = out;
     }
     for (std::size_t p = 0; p < Points; ++p) {
-      outputs[p * network.replicas + replica] =
-          output_layer(copy_of(*last, replica), in->row[p].data());
+      output_layer(copy_of(*last, replica), in->row[p].data(),
+                   outputs + (p * network.replicas + replica) * last->outputs);
     }
   }
 }
@@ -129,12 +131,13 @@ extern "C" __attribute__((visibility("default"))) Forward ampnn_forward;
 extern "C" void ampnn_forward(const Network& network, const float* inputs, std::size_t points,
                               float* outputs) {
   const std::size_t width = network.layers[0].inputs;
+  const std::size_t results = network.replicas * network.layers[network.depth - 1].outputs;
   std::size_t p = 0;
   for (; p + kBlock <= points; p += kBlock) {
-    forward_block<kBlock>(network, inputs + p * width, outputs + p * network.replicas);
+    forward_block<kBlock>(network, inputs + p * width, outputs + p * results);
   }
   for (; p < points; ++p) {
-    forward_block<1>(network, inputs + p * width, outputs + p * network.replicas);
+    forward_block<1>(network, inputs + p * width, outputs + p * results);
   }
 }
 

@@ -17,7 +17,7 @@ constexpr std::size_t kPadding = 16;
 // followed by the network's own inputs.
 enum class Activation : std::uint8_t { kSilu, kTanh, kRelu, kGated };
 
-// The last layer has one output, and no padding but of its inputs.
+// The last layer has no padding but of its inputs, and its weights are [copy][output][input].
 struct Layer {
   const float* weights;  // [copy][input][output], aligned to 64 bytes
   const float* biases;   // [copy][output]
@@ -31,8 +31,8 @@ struct Network {
   Activation activation;
 };
 
-// inputs[point][input] -> outputs[point][replica]. Allocates nothing. A point's result does not
-// depend on which other points are evaluated with it.
+// inputs[point][input] -> outputs[point][replica][output]. Allocates nothing. A point's result does
+// not depend on which other points are evaluated with it.
 using Forward = void(const Network& network, const float* inputs, std::size_t points,
                      float* outputs);
 

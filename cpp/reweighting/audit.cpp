@@ -54,12 +54,15 @@ void Audit::check_pull(double pull) {
   for (std::size_t i = 0; i < kTails.size(); ++i) {
     if (pull <= kTails[i].pull) return;
     if (surprise(++outliers_[i], pulls_, kTails[i].share) < kEvidence) continue;
+    const std::string worst = subject_ == Subject::kVirtual
+                                  ? std::format("k_exact - k up to {:.4g}", worst_ratio_ - 1)
+                                  : std::format("exact / surrogate up to {:.4g}", worst_ratio_);
     throw Error(std::format(
         "the audit failed: at {} of {} events, the exact value is more than {} sigma from the "
-        "model's, with exact / surrogate up to {:.4g}. The model understates its errors here, or "
+        "model's, with {}. The model understates its errors here, or "
         "the exact provider computes something else. Train a model for these cuts, or reweight "
         "all events with the audit off",
-        outliers_[i], pulls_, kTails[i].pull, worst_ratio_));
+        outliers_[i], pulls_, kTails[i].pull, worst));
   }
 }
 
@@ -73,10 +76,18 @@ std::pair<double, double> Audit::bias() const {
 std::string Audit::summary(const std::string& prefix) const {
   const auto [shift, error] = bias();
   const auto line = [&](const std::string& text) { return prefix + text + "\n"; };
-  return line(std::format("reweighting by the policy '{}', which {}", policy_.name,
-                          policy_.is_unbiased()
-                              ? "is unbiased"
-                              : "leaves the bias of the events it does not choose")) +
+  const std::string heading = line(std::format(
+      "reweighting by the policy '{}', which {}", policy_.name,
+      policy_.is_unbiased() ? "is unbiased" : "leaves the bias of the events it does not choose"));
+  if (subject_ == Subject::kVirtual) {
+    return heading +
+           line(std::format("of {} points, {} were evaluated exactly, and {} of those were "
+                            "unstable and kept the model's value",
+                            events_, evaluated_, unstable_)) +
+           line(std::format("measured bias: mean k_exact - k = {:+.3e} +- {:.3e}; worst {:+.3e}",
+                            shift, error, worst_ratio_ - 1));
+  }
+  return heading +
          line(
              std::format("{} events, of which {} were vetoed; {} were evaluated exactly, and {} of "
                          "those were unstable and kept the model's value",

@@ -6,16 +6,12 @@
 #include <random>
 #include <utility>
 
+#include "reweighting/audit.hpp"
 #include "surrogate/partition.hpp"
 #include "surrogate/surrogate.hpp"
 
 namespace ampnn::reweighting {
 namespace {
-
-// A run's first events are all evaluated, so that even a short run is audited.
-constexpr std::uint64_t kFirstEvents = 10;
-// Smaller differences are no reason to stop a run, and may be the exact provider's own.
-constexpr double kLeastAuditedError = 1e-4;
 
 // Uniform in (0, 1). The C++ standard fixes seed_seq's algorithm.
 std::array<double, 2> random_numbers(const Record& record) {

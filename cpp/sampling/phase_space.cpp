@@ -11,7 +11,6 @@ namespace ampnn {
 namespace {
 
 constexpr double kTwoPi = 2 * std::numbers::pi;
-constexpr double kPicobarnGeV2 = 3.893793721e8;  // (hbar c)^2
 
 // Shrinks the three-momenta of a massless point until its legs have their masses at the same total
 // energy. Returns the factor on the volume of phase space.
@@ -42,6 +41,12 @@ double give_masses(std::span<const double> masses, double energy, std::span<Mome
 
 }  // namespace
 
+Momentum isotropic(double polar, double azimuthal) {
+  const double cosine = 2 * polar - 1;
+  const double sine = std::sqrt(1 - cosine * cosine);
+  return {1, sine * std::cos(kTwoPi * azimuthal), sine * std::sin(kTwoPi * azimuthal), cosine};
+}
+
 double flat_point(const Process& process, double energy, std::span<const double> random,
                   std::span<Momentum> momenta) {
   momenta[0] = {energy / 2, 0, 0, energy / 2};
@@ -49,11 +54,7 @@ double flat_point(const Process& process, double energy, std::span<const double>
   const auto outgoing = momenta.subspan(kIncoming);
   for (std::size_t i = 0; i < outgoing.size(); ++i) {
     const auto r = random.subspan(4 * i, 4);
-    const double cosine = 2 * r[0] - 1;
-    const double sine = std::sqrt(1 - cosine * cosine);
-    const double phi = kTwoPi * r[1];
-    outgoing[i] = -std::log((1 - r[2]) * (1 - r[3])) *
-                  Momentum{1, sine * std::cos(phi), sine * std::sin(phi), cosine};
+    outgoing[i] = -std::log((1 - r[2]) * (1 - r[3])) * isotropic(r[0], r[1]);
   }
   fit_to_rest_frame(outgoing, energy);
 

@@ -11,6 +11,11 @@
 
 namespace ampnn {
 
+constexpr double kPicobarnGeV2 = 3.893793721e8;  // (hbar c)^2
+
+// A massless momentum with unit energy, from two random numbers.
+Momentum isotropic(double polar, double azimuthal);
+
 // A flat point in the rest frame (RAMBO), from four random numbers for each outgoing leg. Returns
 // the volume of phase space, with all factors of 2 pi.
 double flat_point(const Process& process, double energy, std::span<const double> random,

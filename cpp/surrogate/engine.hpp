@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "ampnn/provider.hpp"
 #include "surrogate/model_file.hpp"
 
 namespace ampnn {
@@ -19,14 +20,16 @@ class Engine {
 
   virtual std::string name() const = 0;
   virtual std::size_t replicas() const = 0;
-  // inputs[point][input] -> outputs[point][replica]
+  // The number of points that a call needs for full speed.
+  virtual std::size_t batch() const = 0;
+  // inputs[point][input] -> outputs[point][replica][head]
   virtual void forward(const float* inputs, std::size_t points, float* outputs) const = 0;
 };
 
 // The instruction sets that both this build and this processor have, the fastest first.
 std::vector<std::string> instruction_sets();
 
-// On the fastest instruction set, or on the one that AMPNN_INSTRUCTION_SET names.
-std::unique_ptr<Engine> eigen_engine(const Ensemble& ensemble);
+// Eigen uses the fastest instruction set, or the one that AMPNN_INSTRUCTION_SET names.
+std::unique_ptr<Engine> make_engine(const Ensemble& ensemble, EngineKind kind);
 
 }  // namespace ampnn

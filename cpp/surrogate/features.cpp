@@ -8,18 +8,12 @@
 #include "core/kinematics.hpp"
 
 namespace ampnn {
-namespace {
-
-constexpr double kTiny = 1e-300;
-
-}  // namespace
 
 // A set of legs and its complement have the same invariant, so only one of the two is listed.
 Features::Features(const Process& process)
     : codes_(process.codes()),
       outgoing_(process.sorted_outgoing()),
       threshold_(integer_power(2 * process.top_mass(), 2)) {
-  process.require_loop_induced();
   const std::size_t legs = process.legs();
   const auto is_listed = [&](std::size_t size, std::size_t first) {
     return 2 * size < legs || (2 * size == legs && first == 0);
@@ -87,21 +81,14 @@ Features::Table Features::massless_ratios(const Table& ratio, double s) const {
   return massless;
 }
 
-// By Schouten's identity, sqrt|s_ij s_kl|, sqrt|s_ik s_jl| and sqrt|s_il s_jk| form a triangle.
-// The azimuths are its angles.
 void Features::compute_cosines(const Table& ratio, float* cosines) const {
   if (quartets_.empty()) return;
   Table root;
   root[0][1] = 1;
   for (const auto [i, j] : pairs_) root[i][j] = std::sqrt(std::abs(ratio[i][j]));
   for (const auto [i, j, k, l] : quartets_) {
-    const std::array side = {root[i][j] * root[k][l], root[i][k] * root[j][l],
-                             root[i][l] * root[j][k]};
-    const double half_sum = (side[0] * side[0] + side[1] * side[1] + side[2] * side[2]) / 2;
-    const double scale = 1 / std::max(side[0] * side[1] * side[2], kTiny);
-    for (const double opposite : side) {
-      *cosines++ = static_cast<float>((half_sum - opposite * opposite) * opposite * scale);
-    }
+    cosines = azimuth_cosines(
+        {root[i][j] * root[k][l], root[i][k] * root[j][l], root[i][l] * root[j][k]}, cosines);
   }
 }
 

@@ -28,7 +28,6 @@ namespace ampnn {
 class Features {
  public:
   static constexpr std::size_t kMaxSize = 73;
-  static constexpr std::size_t kMaxInputs = 224;
 
   explicit Features(const Process& process);
 

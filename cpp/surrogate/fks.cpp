@@ -16,7 +16,7 @@ namespace {
 
 class Fks final : public Method {
  public:
-  Fks(const ModelFile& file, const Process& process)
+  Fks(const ModelFile& file, const Process& process, EngineKind engine)
       : features_(file.header().process),
         legs_(process.legs()),
         y_p_(file.header().method == "fks" ? file.number("partition.y_p") : 0),
@@ -26,7 +26,8 @@ class Fks final : public Method {
         lab_domain_(file, "lab_domain", lab_feature_count(legs_)) {
     const std::size_t networks = 1 + (y_p_ > 0 ? fks_pair_count(legs_) : 0);
     for (std::size_t k = 0; k < networks; ++k) {
-      engines_.push_back(eigen_engine(file.ensemble(std::format("network.{}.", k), 4 * legs_)));
+      engines_.push_back(
+          make_engine(file.ensemble(std::format("network.{}.", k), 4 * legs_, 1), engine));
       if (engines_[k]->replicas() != engines_[0]->replicas()) {
         file.fail("its networks differ in the number of replicas");
       }
@@ -45,7 +46,8 @@ class Fks final : public Method {
 
   void compute(std::span<const Point> points, std::span<Result> results,
                double* deviations) const override {
-    std::array<Batch, 2> regions;  // the points that are not divergent, and those that are
+    // The points that are not divergent, and those that are.
+    std::array regions = {Batch(points.size(), legs_), Batch(points.size(), legs_)};
     for (std::size_t i = 0; i < points.size(); ++i) {
       std::array<Momentum, kMaxLegs> ordered;
       for (std::size_t leg = 0; leg < legs_; ++leg) {
@@ -72,9 +74,11 @@ class Fks final : public Method {
 
  private:
   struct Batch {
+    Batch(std::size_t capacity, std::size_t legs) : points(capacity), inputs(capacity * 4 * legs) {}
+
     std::size_t size = 0;
-    std::array<std::size_t, kChunk> points;
-    std::array<float, kChunk * 4 * kMaxLegs> inputs;
+    Buffer<std::size_t> points;
+    Buffer<float> inputs;
   };
 
   bool is_in_domain(Momenta momenta) const {
@@ -98,9 +102,9 @@ class Fks final : public Method {
 
   // Adds to values[point][replica].
   void add_network(std::size_t network, const Batch& batch, double* values) const {
-    std::array<float, kChunk * kernel::kMaxReplicas> outputs;
-    engines_[network]->forward(batch.inputs.data(), batch.size, outputs.data());
     const std::size_t replicas = engine().replicas();
+    Buffer<float> outputs(batch.size * replicas);
+    engines_[network]->forward(batch.inputs.data(), batch.size, outputs.data());
     for (std::size_t i = 0; i < batch.size; ++i) {
       for (std::size_t r = 0, at = network * replicas; r < replicas; ++r, ++at) {
         values[batch.points[i] * replicas + r] +=
@@ -121,8 +125,9 @@ class Fks final : public Method {
 
 }  // namespace
 
-std::unique_ptr<Method> fks_method(const ModelFile& file, const Process& process) {
-  return std::make_unique<Fks>(file, process);
+std::unique_ptr<Method> fks_method(const ModelFile& file, const Process& process,
+                                   EngineKind engine) {
+  return std::make_unique<Fks>(file, process, engine);
 }
 
 }  // namespace ampnn

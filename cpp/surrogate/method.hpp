@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "ampnn/provider.hpp"
+#include "core/annihilation.hpp"
+#include "core/buffer.hpp"
 #include "surrogate/engine.hpp"
 #include "surrogate/model_file.hpp"
 
@@ -17,8 +19,6 @@ namespace ampnn {
 // How a model turns momenta into its networks' inputs, and their outputs into a value and an error.
 class Method {
  public:
-  static constexpr std::size_t kChunk = 24;
-
   Method() = default;
   Method(const Method&) = delete;
   Method& operator=(const Method&) = delete;
@@ -26,15 +26,18 @@ class Method {
 
   // The one that runs the replicas.
   virtual const Engine& engine() const = 0;
-  // For up to kChunk points, at unit couplings. deviations[point][replica] gets each replica's
-  // relative distance from the value, scaled so that their root mean square is a relative error.
+  virtual EnergyRange energies() const { return {}; }
+  // At unit couplings. deviations[point][replica] gets each replica's relative distance from the
+  // value, scaled so that their root mean square is a relative error.
   virtual void compute(std::span<const Point> points, std::span<Result> results,
                        double* deviations) const = 0;
 };
 
 // `process` is the model's, with its outgoing legs in the caller's order.
-std::unique_ptr<Method> precise_method(const ModelFile& file, const Process& process);
-std::unique_ptr<Method> fks_method(const ModelFile& file, const Process& process);
+using MakeMethod = std::unique_ptr<Method>(const ModelFile& file, const Process& process,
+                                           EngineKind engine);
+MakeMethod precise_method, fks_method;              // for loop-induced processes
+MakeMethod precise_virtual_method, antenna_method;  // for virtual corrections
 
 // A range for each feature.
 class Bounds {
@@ -42,6 +45,9 @@ class Bounds {
   Bounds(const ModelFile& file, const std::string& name, std::size_t size)
       : lower_(file.tensor(name + ".lower", {size})),
         upper_(file.tensor(name + ".upper", {size})) {}
+
+  double lower(std::size_t feature) const { return lower_[feature]; }
+  double upper(std::size_t feature) const { return upper_[feature]; }
 
   bool contain(const double* features) const {
     bool inside = true;
@@ -63,6 +69,15 @@ class Bounds {
  private:
   std::vector<double> lower_, upper_;
 };
+
+// From the domain of an annihilation.
+inline EnergyRange energies_of(const Bounds& domain) {
+  constexpr std::size_t kLogS = Annihilation::kDomainFeatures - 1;
+  return {std::exp(domain.lower(kLogS) / 2), std::exp(domain.upper(kLogS) / 2)};
+}
+
+// Far outside their domain, networks may return anything. A flagged value stays finite.
+inline double bounded_exp(double exponent) { return std::exp(std::clamp(exponent, -100.0, 100.0)); }
 
 // Subtracts the mean from the values, and returns it.
 inline double centre(std::span<double> values) {

@@ -54,13 +54,14 @@ ModelHeader parse_header(const Json& metadata, const std::string& bytes) {
           std::format("it has format version {}, and this ampnn reads versions 1 to {}", version,
                       kModelFormatVersion));
   verify_checksum(bytes, metadata.at("checksum"));
-  require(metadata.at("kind") == "loop-induced",
-          std::format("its kind {} is unknown", metadata.at("kind").dump()));
+  const Process process(metadata.at("process").get<std::string>());
+  require(metadata.at("kind") == (process.is_loop_induced() ? "loop-induced" : "virtual"),
+          std::format("its kind {} is unknown for its process", metadata.at("kind").dump()));
   const int flavours = metadata.at("light_flavours");
   require(flavours >= 1 && flavours <= 6, "it must have 1 to 6 light flavours");
   return {.version = version,
           .method = metadata.at("method"),
-          .process = Process(metadata.at("process").get<std::string>()),
+          .process = process,
           .checksum = metadata.at("checksum"),
           .light_flavours = flavours,
           .activation = parse_activation(version == 1 ? "silu" : metadata.at("activation"))};
@@ -85,6 +86,14 @@ class ModelFile::Tensors {
   std::string metadata() const { return header_.at("__metadata__").at("ampnn"); }
   bool contains(const std::string& name) const { return header_.contains(name); }
   Shape shape(const std::string& name) const { return header_.at(name).at("shape"); }
+
+  std::map<std::string, Shape> shapes() const {
+    std::map<std::string, Shape> all;
+    for (const auto& entry : header_.items()) {
+      if (entry.key() != "__metadata__") all[entry.key()] = shape(entry.key());
+    }
+    return all;
+  }
 
   template <typename Real>
   std::vector<Real> read(const std::string& name, const Shape& expected) const {
@@ -132,11 +141,16 @@ ModelFile::~ModelFile() = default;
 
 std::string ModelFile::metadata() const { return tensors_->metadata(); }
 
+std::map<std::string, ModelFile::Shape> ModelFile::shapes() const {
+  return guarded([&] { return tensors_->shapes(); });
+}
+
 std::vector<double> ModelFile::tensor(const std::string& name, const Shape& shape) const {
   return guarded([&] { return tensors_->read<double>(name, shape); });
 }
 
-Ensemble ModelFile::ensemble(const std::string& prefix, std::size_t inputs) const {
+Ensemble ModelFile::ensemble(const std::string& prefix, std::size_t inputs,
+                             std::optional<std::size_t> heads) const {
   return guarded([&] {
     const bool is_gated = header_.activation == kernel::Activation::kGated;
     const std::size_t halves = is_gated ? 2 : 1;
@@ -162,8 +176,8 @@ Ensemble ModelFile::ensemble(const std::string& prefix, std::size_t inputs) cons
                         tensors_->read<float>(name(i, "bias"), {copies, outputs})});
       width = outputs / halves + (is_gated ? inputs : 0);
     }
-    require(layers.size() > 1 && layers.back().outputs == 1,
-            "it needs a hidden layer and a single output");
+    require(layers.size() > 1 && (!heads || layers.back().outputs == *heads),
+            "it needs a hidden layer, and as many outputs as its method has");
     return Ensemble{std::move(layers), header_.activation};
   });
 }

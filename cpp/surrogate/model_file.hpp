@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,12 +22,13 @@ struct DenseLayer {
   std::vector<float> biases;   // [copy][output]
 };
 
-// Networks of one shape, with one output each.
+// Networks of one shape.
 struct Ensemble {
   std::vector<DenseLayer> layers;
   kernel::Activation activation;
 
   std::size_t replicas() const { return layers.back().copies; }
+  std::size_t heads() const { return layers.back().outputs; }  // the outputs of each
 };
 
 struct ModelHeader {
@@ -51,10 +54,12 @@ class ModelFile {
   const ModelHeader& header() const { return header_; }
   std::string metadata() const;  // JSON
 
+  std::map<std::string, Shape> shapes() const;  // of all tensors
   std::vector<double> tensor(const std::string& name, const Shape& shape) const;
   double number(const std::string& name) const { return tensor(name, {1})[0]; }
   // From the tensors `prefix`layer.K.weight and `prefix`layer.K.bias.
-  Ensemble ensemble(const std::string& prefix, std::size_t inputs) const;
+  Ensemble ensemble(const std::string& prefix, std::size_t inputs,
+                    std::optional<std::size_t> heads) const;
 
   [[noreturn]] void fail(const std::string& cause) const;
 

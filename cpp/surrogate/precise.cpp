@@ -1,61 +1,56 @@
-// The `precise` method: the replicas' mean is ln(|M|^2 / envelope), up to a shift and a scale.
+// The `precise` method for a loop-induced process: the replicas' mean is ln(|M|^2 / envelope), up
+// to a shift and a scale.
 
 #include <Eigen/Core>
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <limits>
 #include <optional>
 
 #include "core/envelope.hpp"
+#include "surrogate/error_model.hpp"
 #include "surrogate/features.hpp"
 #include "surrogate/method.hpp"
-#include "surrogate/remoteness.hpp"
 
 namespace ampnn {
 namespace {
 
 class Precise final : public Method {
  public:
-  // Format 1 has no cosines among its inputs, and its error has no network, bulk or limit.
-  Precise(const ModelFile& file, const Process& process)
+  // Format 1 has no cosines among its inputs.
+  Precise(const ModelFile& file, const Process& process, EngineKind engine)
       : features_(process),
         envelope_(process),
         inputs_(features_.logarithms() + (file.header().version == 1 ? 0 : features_.bounded())),
         input_mean_(file.tensor("input.mean", {features_.logarithms()})),
         whitening_(file.tensor("input.whitening", {input_mean_.size(), input_mean_.size()})),
-        engine_(eigen_engine(file.ensemble("", inputs_))),
+        engine_(make_engine(file.ensemble("", inputs_, 1), engine)),
         output_mean_(file.number("output.mean")),
         output_scale_(file.number("output.scale")),
-        error_spread_(file.number("error.spread")),
-        error_floor_(file.number("error.floor")),
-        domain_(file, "domain", features_.size()) {
-    if (file.header().version == 1) return;
-    error_engine_ = eigen_engine(file.ensemble("error.", inputs_));
-    remoteness_.emplace(file, features_);
-    error_limit_ = file.number("error.limit");
-    if (error_engine_->replicas() != 1) file.fail("it has more than one error network");
-  }
+        errors_(file, inputs_,
+                file.header().version == 1
+                    ? std::nullopt
+                    : std::optional(Remoteness(file, features_.size(), input_mean_)),
+                engine),
+        domain_(file, "domain", features_.size()) {}
 
   const Engine& engine() const override { return *engine_; }
 
   void compute(std::span<const Point> points, std::span<Result> results,
                double* deviations) const override {
-    if (points.empty()) return;
-    std::array<float, kChunk * Features::kMaxInputs> inputs;
-    std::array<float, kChunk * kernel::kMaxReplicas> outputs;
-    std::array<float, kChunk> log_errors{};
-    std::array<Remoteness::Measures, kChunk> remote;
+    const std::size_t replicas = engine_->replicas();
+    Buffer<float> inputs(points.size() * inputs_);
+    Buffer<float> outputs(points.size() * replicas);
+    Buffer<float> log_errors(points.size());
+    Buffer<Remoteness::Measures> remote(points.size());
     for (std::size_t i = 0; i < points.size(); ++i) {
       std::array<double, Features::kMaxSize> features;
       prepare(points[i].momenta, features.data(), &inputs[i * inputs_]);
       results[i] = {.in_domain = domain_.contain(features.data())};
-      if (remoteness_) remote[i] = (*remoteness_)(features.data());
+      remote[i] = errors_.remoteness(features.data());
     }
     engine_->forward(inputs.data(), points.size(), outputs.data());
-    if (error_engine_) error_engine_->forward(inputs.data(), points.size(), log_errors.data());
-    const std::size_t replicas = engine_->replicas();
-    std::copy_n(outputs.begin(), points.size() * replicas, deviations);
+    errors_.forward(inputs.data(), points.size(), log_errors.data());
+    std::copy_n(outputs.data(), points.size() * replicas, deviations);
     for (std::size_t i = 0; i < points.size(); ++i) {
       combine(points[i].momenta, {deviations + i * replicas, replicas}, log_errors[i], remote[i],
               results[i]);
@@ -73,38 +68,30 @@ class Precise final : public Method {
                const Remoteness::Measures& remote, Result& result) const {
     const double logarithm = output_mean_ + output_scale_ * centre(replicas);
     const double scatter = root_mean_square(replicas);
-    const double spread =
-        (1 + Remoteness::kSpreadGrowth * remote.excess) * error_spread_ * output_scale_ * scatter;
-    const double floor = (1 + remote.excess) * error_floor_ * std::exp(bounded(log_error));
-    const double relative = std::sqrt(spread * spread + floor * floor);
-    result.value = envelope_(momenta) * std::exp(bounded(logarithm));
-    result.error = result.value * std::max(relative, remote.least_error);
-    result.in_domain &= relative <= error_limit_;
-    // The least error stays out of the replicas: it is a bound, and would swamp every band.
+    const auto [relative, least, is_trusted] = errors_(output_scale_ * scatter, log_error, remote);
+    result.value = envelope_(momenta) * bounded_exp(logarithm);
+    result.error = result.value * std::max(relative, least);
+    result.in_domain &= is_trusted;
     const double scale = scatter == 0 ? 0 : relative / scatter;
     for (double& deviation : replicas) deviation *= scale;
   }
-
-  // Far outside their domain, networks may return anything. A flagged value stays finite.
-  static double bounded(double exponent) { return std::clamp(exponent, -100.0, 100.0); }
 
   Features features_;
   Envelope envelope_;
   std::size_t inputs_;
   std::vector<double> input_mean_;
   std::vector<double> whitening_;  // [feature][network input]
-  std::unique_ptr<Engine> engine_, error_engine_;
+  std::unique_ptr<Engine> engine_;
   double output_mean_, output_scale_;
-  double error_spread_, error_floor_;
-  double error_limit_ = std::numeric_limits<double>::infinity();
+  ErrorModel errors_;
   Bounds domain_;
-  std::optional<Remoteness> remoteness_;
 };
 
 }  // namespace
 
-std::unique_ptr<Method> precise_method(const ModelFile& file, const Process& process) {
-  return std::make_unique<Precise>(file, process);
+std::unique_ptr<Method> precise_method(const ModelFile& file, const Process& process,
+                                       EngineKind engine) {
+  return std::make_unique<Precise>(file, process, engine);
 }
 
 }  // namespace ampnn

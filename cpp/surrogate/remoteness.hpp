@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <utility>
 #include <vector>
 
 #include "core/kinematics.hpp"
@@ -34,9 +35,10 @@ class Remoteness {
     double least_error = 0;  // from the distance in all features together
   };
 
-  Remoteness(const ModelFile& file, const Features& features)
-      : bulk_(file, "bulk", features.size()),
-        mean_(file.tensor("input.mean", {features.logarithms()})),
+  // The distance is in the first features, whose mean this is.
+  Remoteness(const ModelFile& file, std::size_t features, std::vector<double> mean)
+      : bulk_(file, "bulk", features),
+        mean_(std::move(mean)),
         axes_(file.tensor("bulk.axes", {mean_.size(), mean_.size()})),
         error_(file.number("bulk.error")) {}
 

@@ -1,7 +1,6 @@
 #include "surrogate/surrogate.hpp"
 
 #include <algorithm>
-#include <array>
 #include <format>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -10,12 +9,12 @@
 
 #include "core/modules.hpp"
 #include "core/text.hpp"
-#include "kernels/dense.hpp"
+#include "surrogate/onnx.hpp"
 
 namespace ampnn {
 namespace {
 
-std::map<std::string, std::filesystem::path> shipped_models() {
+std::map<std::string, std::filesystem::path> shipped_files() {
   std::map<std::string, std::filesystem::path> models;
   std::error_code no_folder;
   const auto folder = library_folder().parent_path() / "models";
@@ -27,7 +26,7 @@ std::map<std::string, std::filesystem::path> shipped_models() {
 
 // A shipped name means the shipped model, whatever the working directory holds.
 std::filesystem::path locate(const std::string& name_or_path) {
-  const auto shipped = shipped_models();
+  const auto shipped = shipped_files();
   if (shipped.contains(name_or_path)) return shipped.at(name_or_path);
   std::error_code unreadable;
   if (name_or_path.find_first_of("/.") != std::string::npos ||
@@ -38,29 +37,37 @@ std::filesystem::path locate(const std::string& name_or_path) {
                           join(shipped | std::views::keys)));
 }
 
-std::unique_ptr<Method> method_of(const ModelFile& file, const Process& served) {
-  const std::string& method = file.header().method;
-  if (method == "precise") return precise_method(file, served);
-  if (method == "fks" || method == "naive") return fks_method(file, served);
-  file.fail(std::format("its method \"{}\" is unknown", method));
+std::unique_ptr<Method> method_of(const ModelFile& file, const Process& served, EngineKind engine) {
+  using Methods = std::map<std::string, MakeMethod*>;
+  const Methods loop_induced = {
+      {"precise", precise_method}, {"fks", fks_method}, {"naive", fks_method}};
+  const Methods virtuals = {
+      {"precise", precise_virtual_method}, {"antenna", antenna_method}, {"naive", antenna_method}};
+  const Methods& methods = served.is_loop_induced() ? loop_induced : virtuals;
+  const std::string& name = file.header().method;
+  if (!methods.contains(name)) file.fail(std::format("its method \"{}\" is unknown", name));
+  return methods.at(name)(file, served, engine);
 }
 
 }  // namespace
 
-bool is_shipped(const std::string& name) { return shipped_models().contains(name); }
+bool serves_legs(const Process& trained, const Process& wanted) {
+  return trained.with_lightest_flavours().is_equivalent(wanted.with_lightest_flavours());
+}
 
 std::shared_ptr<Surrogate> Surrogate::load(const std::string& name_or_path,
-                                           const std::optional<Process>& process) {
+                                           const std::optional<Process>& process,
+                                           EngineKind engine) {
   const ModelFile file(locate(name_or_path));
   const Process& trained = file.header().process;
   const Process wanted = process.value_or(trained);
-  if (!wanted.is_equivalent(trained) ||
+  if (!serves_legs(trained, wanted) ||
       (wanted.states_constants() && wanted.constants() != trained.constants())) {
     throw Error(std::format("the model '{}' was trained for {}, not for {}", name_or_path,
                             trained.str(), wanted.str()));
   }
   const Process served = wanted.with_constants(trained.constants());
-  return std::make_shared<Surrogate>(name_or_path, served, file, method_of(file, served));
+  return std::make_shared<Surrogate>(name_or_path, served, file, method_of(file, served, engine));
 }
 
 Surrogate::Surrogate(const std::string& name, const Process& process, const ModelFile& file,
@@ -70,7 +77,9 @@ Surrogate::Surrogate(const std::string& name, const Process& process, const Mode
                          .light_flavours = file.header().light_flavours,
                          .engine = method->engine().name(),
                          .replicas = method->engine().replicas(),
-                         .is_calibrated = file.header().method == "precise"}),
+                         .is_calibrated = file.header().method == "precise",
+                         .batch = method->engine().batch(),
+                         .energies = method->energies()}),
       metadata_(file.metadata()),
       method_(std::move(method)) {}
 
@@ -88,9 +97,10 @@ std::optional<Cuts> Surrogate::training_cuts() const {
 }
 
 void Surrogate::compute(std::span<const Point> points, std::span<Result> results) const {
-  std::array<double, Method::kChunk * kernel::kMaxReplicas> deviations;
-  for (std::size_t first = 0; first < points.size(); first += Method::kChunk) {
-    const std::size_t count = std::min(Method::kChunk, points.size() - first);
+  const std::size_t batch = description().batch;
+  const Buffer<double> deviations(std::min(batch, points.size()) * description().replicas);
+  for (std::size_t first = 0; first < points.size(); first += batch) {
+    const std::size_t count = std::min(batch, points.size() - first);
     method_->compute(points.subspan(first, count), results.subspan(first, count),
                      deviations.data());
   }
@@ -103,15 +113,31 @@ void Surrogate::compute_replicas(const Point& point, std::span<double> ratios) c
 }
 
 std::shared_ptr<Provider> load_surrogate(const std::string& name_or_path,
-                                         const std::optional<Process>& process) {
-  return Surrogate::load(name_or_path, process);
+                                         const std::optional<Process>& process, EngineKind engine) {
+  return Surrogate::load(name_or_path, process, engine);
+}
+
+std::string export_onnx(const std::string& name_or_path) {
+  load_surrogate(name_or_path);  // refuses a file whose tensors do not fit together
+  return onnx_model(ModelFile(locate(name_or_path)));
+}
+
+std::vector<std::string> shipped_models() {
+  std::vector<std::string> names;
+  std::ranges::copy(shipped_files() | std::views::keys, std::back_inserter(names));
+  return names;
 }
 
 std::string shipped_model(const Process& process) {
-  if (!is_diphoton(process) || process.top_mass() > 0) {
-    throw Error(std::format("ampnn ships no model for {}", process.str()));
+  std::vector<std::string> others;
+  for (const auto& [name, path] : shipped_files()) {
+    const Process trained = ModelFile(path).header().process;
+    if (!serves_legs(trained, process)) continue;
+    if (trained.constants() == process.constants()) return name;
+    others.push_back(std::format("{} is for {}", name, trained.str()));
   }
-  return std::format("diphoton-{}j", process.legs() - 4);
+  throw Error(std::format("ampnn ships no model for {}{}", process.str(),
+                          others.empty() ? "" : "; " + join(others)));
 }
 
 }  // namespace ampnn

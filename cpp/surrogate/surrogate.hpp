@@ -14,7 +14,7 @@ namespace ampnn {
 class Surrogate final : public Provider {
  public:
   static std::shared_ptr<Surrogate> load(const std::string& name_or_path,
-                                         const std::optional<Process>& process);
+                                         const std::optional<Process>& process, EngineKind engine);
 
   Surrogate(const std::string& name, const Process& process, const ModelFile& file,
             std::unique_ptr<Method> method);
@@ -30,5 +30,8 @@ class Surrogate final : public Provider {
   std::string metadata_;
   std::unique_ptr<Method> method_;
 };
+
+// A model's networks and metadata, as the bytes of an ONNX file.
+std::string export_onnx(const std::string& name_or_path);
 
 }  // namespace ampnn

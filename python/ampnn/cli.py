@@ -14,7 +14,7 @@ from ampnn import _core, installation
 from ampnn._core import AmpnnError
 
 if TYPE_CHECKING:
-    from ampnn.card import Card
+    from ampnn.card import AnyCard
     from ampnn.external.settings import Exact
 
 app = typer.Typer(
@@ -51,15 +51,16 @@ def _given(**options: object) -> dict[str, object]:
     return {key: value for key, value in options.items() if value is not None}
 
 
-def _card_for(path: Path, process: str) -> "Card":
-    """With its legs in the order of `process`."""
-    from ampnn.card import read_card
+def _card_for(path: Path, process: str) -> "AnyCard":
+    """For that one process, with its legs in that order."""
+    from ampnn.card import LeptonCard, read_card
 
     card, legs = read_card(path), _core.Process(process)
-    own = _core.Process(card.process)
-    if not own.is_equivalent(legs) or own.constants != legs.constants:
-        raise AmpnnError(f"the card is for {own}, not for {legs}")
-    return card.model_copy(update={"process": str(legs)})
+    for part in card.parts() if isinstance(card, LeptonCard) else [card]:
+        own = _core.Process(part.process)
+        if _core.serves_legs(own, legs) and own.constants == legs.constants:
+            return part.model_copy(update={"process": str(legs)})
+    raise AmpnnError(f"the card is for {card.process}, not for {legs}")
 
 
 @app.command()
@@ -88,20 +89,26 @@ def sample(
         Path | None, typer.Option(help="Record the points of this Sherpa run card instead.")
     ] = None,
     process: Annotated[
-        str | None, typer.Option(help="Which of the Sherpa card's processes, if it has several.")
+        str | None, typer.Option(help="Which of the card's processes, if it has several.")
     ] = None,
     points: Annotated[int | None, typer.Option(help="In place of the card's number.")] = None,
     seed: Seed = None,
 ) -> None:
     """Draw phase-space points into a dataset."""
-    from ampnn.card import Sampling, read_card
+    from ampnn.card import LeptonCard, read_card
+    from ampnn.card.protons import Sampling
     from ampnn.settings import validated
 
-    if card is not None and sherpa_card is None and process is None:
+    if card is not None and sherpa_card is None:
         from ampnn import sampling
 
         study = read_card(card)
-        settings = validated(Sampling, study.sampling.model_dump() | _given(points=points), "")
+        if process is not None:
+            own = study.subprocesses[0] if isinstance(study, LeptonCard) else study.process
+            constants = _core.Process(own).constants
+            study = _card_for(card, str(_core.Process(process).with_constants(constants)))
+        given = study.sampling.model_dump() | _given(points=points)
+        settings = validated(type(study.sampling), given, "")
         sampling.sample(study.model_copy(update=_given(sampling=settings, seed=seed)), output)
     elif card is None and sherpa_card is not None:
         from ampnn.simulation.recording import record
@@ -109,7 +116,7 @@ def sample(
         settings = validated(Sampling, _given(points=points), "")
         record(sherpa_card, settings.points, process, 1 if seed is None else seed, output)
     else:
-        raise AmpnnError("give either a study card, or --sherpa-card and perhaps --process")
+        raise AmpnnError("give either a study card or --sherpa-card, and perhaps --process")
 
 
 @app.command()
@@ -145,6 +152,7 @@ def import_(
     value_column: Annotated[
         str | None, typer.Option(help="A table's column of values: its name, or number from 1.")
     ] = None,
+    mu: Annotated[float | None, typer.Option(help="The scale of k-factors, in GeV.")] = None,
     y_cut: Annotated[float | None, typer.Option(help="An n3jet model's y_p.")] = None,
     card: Annotated[
         Path | None,
@@ -152,26 +160,29 @@ def import_(
     ] = None,
 ) -> None:
     """Make a dataset from arrays or a table, or a model from an n3jet_diphoton ensemble."""
-    numbers = {"alpha_s": alpha_s, "alpha": alpha, "the factor": factor, "--y-cut": y_cut}
+    numbers = {"alpha_s": alpha_s, "alpha": alpha, "the factor": factor, "--y-cut": y_cut, "mu": mu}
     for name, number in numbers.items():
         if number is not None and not 0 < number < math.inf:
             raise AmpnnError(f"{name} must be a positive number, not {number}")
     if source.is_dir():
+        from ampnn.card import Card
         from ampnn.importing.n3jet import import_ensemble, paper_card
         from ampnn.validation import describe_accuracy
 
-        if values is not None or value_column is not None:
-            raise AmpnnError("--values and --value-column are not for an n3jet model")
+        if (values, value_column, mu) != (None, None, None):
+            raise AmpnnError("--values, --value-column and --mu are not for an n3jet model")
         if flavours != _core.EXACT_LIGHT_FLAVOURS:
             raise AmpnnError("an n3jet model is taken to have five flavours in its loop")
         study = paper_card(process) if card is None else _card_for(card, process)
+        if not isinstance(study, Card):
+            raise AmpnnError("an n3jet model is of a loop-induced process")
         accuracy = import_ensemble(source, study, output, y_cut, alpha_s, alpha, factor)
         print(f"{output}: {describe_accuracy(accuracy)}")
     elif y_cut is None and card is None:
         from ampnn.importing.arrays import import_arrays
 
         import_arrays(
-            source, process, output, alpha_s, alpha, factor, flavours, values, value_column
+            source, process, output, alpha_s, alpha, factor, flavours, values, value_column, mu
         )
     else:
         raise AmpnnError(f"--y-cut and --card are for an n3jet model, but '{source}' is no folder")
@@ -184,27 +195,28 @@ def train(
     card: Annotated[
         Path | None, typer.Option(help="A study card, for its seed and `training` section.")
     ] = None,
-    method: Annotated[str | None, typer.Option(help="precise, fks or naive.")] = None,
+    method: Annotated[str | None, typer.Option(help="precise, fks, antenna or naive.")] = None,
     steps: Annotated[int | None, typer.Option(help="For precise.")] = None,
-    epochs: Annotated[int | None, typer.Option(help="For fks and naive: at most.")] = None,
+    epochs: Annotated[int | None, typer.Option(help="For the papers' methods: at most.")] = None,
     y_p: Annotated[float | None, typer.Option(help="For fks; chosen by default.")] = None,
     replicas: int | None = None,
     seed: Seed = None,
 ) -> None:
     """Train an ensemble on a labelled dataset."""
-    from ampnn.card import Card
     from ampnn.dataset import Dataset
     from ampnn.settings import validated
     from ampnn.train import training
-    from ampnn.train.settings import Training
+    from ampnn.train.settings import training_type
     from ampnn.validation import describe_accuracy
 
     points = Dataset(dataset)
-    process = points.process
-    study = Card.model_construct(process=process) if card is None else _card_for(card, process)
     options = _given(method=method, steps=steps, epochs=epochs, y_p=y_p, replicas=replicas)
-    settings = validated(Training, study.training.model_dump(exclude_unset=True) | options, "")
-    accuracy = training.train(points, output, settings, study.seed if seed is None else seed)
+    if card is not None:
+        study = _card_for(card, points.process)
+        options = study.training.model_dump(exclude_unset=True) | options
+        seed = study.seed if seed is None else seed
+    settings = validated(training_type(points.process), options, "")
+    accuracy = training.train(points, output, settings, 1 if seed is None else seed)
     print(f"{output}: {describe_accuracy(accuracy)}")
 
 
@@ -237,21 +249,28 @@ def generate(
     card: CardPath,
     output: NewFolder,
     model: Annotated[
-        str | None,
-        typer.Option(help="A name, a path or `exact`; by default the card's or the shipped model."),
+        list[str] | None,
+        typer.Option(
+            help="A name or path for each subprocess, or `exact`; else the card's, or shipped."
+        ),
     ] = None,
     seed: Seed = None,
     jobs: Jobs = None,
 ) -> None:
     """Generate events with Sherpa and analyse them with Rivet."""
-    from ampnn.card import read_card
+    from ampnn.card import LeptonCard, read_card
     from ampnn.simulation import generation
 
-    study = read_card(card).model_copy(update=_given(seed=seed, model=model))
-    model = study.model or _core.shipped_model(_core.Process(study.process))
-    content = generation.open_provider(model, study).loop_content
+    study = read_card(card).model_copy(update=_given(seed=seed))
+    if isinstance(study, LeptonCard):
+        models = model or [*study.model] or ["shipped"]
+        study = study.model_copy(update={"model": tuple(models)})
+    else:
+        models = model or [study.model or "shipped"]
+        study = study.model_copy(update={"model": models[0]})
+    content = generation.open_providers(models, study)[0].loop_content
     generation.check_requirements(study)
-    value, error = generation.generate(study, model, output, jobs).integration
+    value, error = generation.generate(study, models, output, jobs).integration
     print(f"{output / generation.HISTOGRAMS}: {value:.4e} +- {error:.1e} pb, with {content}")
 
 
@@ -306,11 +325,27 @@ def compare(
 
 
 @app.command()
+def export(
+    model: Annotated[str, typer.Argument(help="A shipped model's name, or a model file.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The ONNX file to write.")],
+) -> None:
+    """Write a model's networks and metadata as an ONNX file."""
+    from ampnn.files import new_file
+
+    data = _core.export_onnx(model)
+    if output.suffix.lower() == ".ampnn" or output.resolve() == Path(model).resolve():
+        raise AmpnnError(f"'{output}' is the name of a model file; use one that ends in .onnx")
+    with new_file(output) as partial:
+        partial.write_bytes(data)
+    print(output)
+
+
+@app.command()
 def info(
     name: Annotated[str, typer.Argument(help="A model's name or file, or a dataset.")],
 ) -> None:
     """Print what a model or a dataset records about itself, as JSON."""
-    if Path(name).is_dir() and not _core.is_shipped(name):
+    if Path(name).is_dir() and name not in _core.shipped_models():
         from ampnn.dataset import Dataset
 
         dataset = Dataset(Path(name))

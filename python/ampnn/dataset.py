@@ -29,12 +29,21 @@ class Points:
     """At the default couplings. NaN where the exact value is unstable."""
     accuracy: Floats | None = None
     """The provider's estimate of the value's relative error."""
+    mu: Floats | None = None
+    """Only a virtual correction has this and the rest."""
+    single_pole: Floats | None = None
+    born: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.momenta)
 
     def __getitem__(self, rows: slice | Flags | Rows) -> "Points":
         return Points(**{name: column[rows] for name, column in self.columns().items()})
+
+    @property
+    def scales(self) -> Floats | float:
+        """To evaluate them at."""
+        return _core.DEFAULT_MU if self.mu is None else self.mu
 
     def columns(self) -> dict[str, Floats]:
         present = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -114,11 +123,15 @@ class Dataset:
         return points[stable], points.value[stable]
 
     def cross_section(self) -> tuple[float, float] | None:
-        """The exact cross section and its Monte Carlo error in pb, if the points have weights."""
+        """The exact cross section and its Monte Carlo error in pb, if the points have weights.
+
+        Of a virtual correction, it is that of the finite part, at each point's own scale.
+        """
         points, value = self.labelled()
         if points.weight is None:
             return None
-        return monte_carlo_sum(points.weight * value, self.metadata["origin"]["trials"])
+        born = 1 if points.born is None else points.born
+        return monte_carlo_sum(points.weight * born * value, self.metadata["origin"]["trials"])
 
 
 def monte_carlo_sum(terms: Floats, trials: float) -> tuple[float, float]:

@@ -13,6 +13,7 @@ from ampnn.dataset import Dataset, label_metadata, read_shard, write_shard
 from ampnn.external.settings import Exact
 from ampnn.progress import progress_bar, say
 from ampnn.providers import exact
+from ampnn.virtuals import energies
 from ampnn.workers import available_cores, process_pool, run_all
 
 # One for each process of the pool, since an external provider takes a while to start.
@@ -28,13 +29,21 @@ class _Outcome(NamedTuple):
 def _label_shard(settings: Exact, path: Path) -> _Outcome:
     points, metadata = read_shard(path)
     provider = _provider(metadata["process"], settings)
+    if points.mu is None and not provider.core.process.is_loop_induced:
+        points = replace(points, mu=energies(points.momenta))
     try:
-        result = provider(points.momenta)
+        result = provider(points.momenta, points.scales)
     except AmpnnError as error:
         return _Outcome(len(points), failure=str(error))
     value = np.where(result.in_domain, result.value, np.nan)
     labels = label_metadata(provider.description.identity, provider.description.light_flavours)
-    labelled = replace(points, value=value, accuracy=result.error / value)
+    labelled = replace(
+        points,
+        value=value,
+        accuracy=result.error / np.abs(value),
+        single_pole=result.single_pole,
+        born=result.born,
+    )
     write_shard(path, labelled, metadata | {"labels": labels})
     return _Outcome(len(points), int(np.sum(~result.in_domain)))
 

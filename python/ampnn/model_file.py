@@ -30,7 +30,7 @@ def model_metadata(
 ) -> dict[str, Any]:
     return {
         "method": method,
-        "kind": "loop-induced",
+        "kind": "loop-induced" if _core.Process(process).is_loop_induced else "virtual",
         "activation": activation,
         "process": process,
         "light_flavours": light_flavours,

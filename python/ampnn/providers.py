@@ -32,6 +32,8 @@ class Result:
     single_pole: Floats | None = None
     """Of a virtual correction, normalised like its value."""
     double_pole: Floats | None = None
+    born: Floats | None = None
+    """|M|^2 at tree level, from the exact provider of a virtual correction."""
 
 
 class Provider:
@@ -74,14 +76,14 @@ class Model(Provider):
         super().__init__(core)
         self.metadata: dict[str, Any] = json.loads(core.metadata)
 
-    def replica_ratios(self, momenta: ArrayLike) -> Floats:
+    def replica_ratios(self, momenta: ArrayLike, mu: ArrayLike = _core.DEFAULT_MU) -> Floats:
         """Each replica's value over the model's, with the shape (..., replicas).
 
         Reweight a sum over points by each of them, and the root mean square of its shifts is the
         band of that sum.
         """
         points = _real(momenta)
-        ratios = self.core.replica_ratios(points)
+        ratios = self.core.replica_ratios(points, _per_point("mu", mu, points))
         return ratios.reshape(*points.shape[:-2], self.description.replicas)
 
 
@@ -103,13 +105,16 @@ def _per_point(name: str, values: ArrayLike, momenta: Floats) -> float | Floats:
         raise AmpnnError(f"{name} must be a number, or an array of shape {shape}") from None
 
 
-def load(name_or_path: str | os.PathLike[str], process: str | None = None) -> Model:
+def load(
+    name_or_path: str | os.PathLike[str], process: str | None = None, engine: str = "eigen"
+) -> Model:
     """Load a shipped model or a model file.
 
-    `process` checks what it was trained for, and sets the order of its outgoing legs.
+    `process` checks what it was trained for, and sets the order of its outgoing legs. `engine` is
+    "eigen", "onnx" for ONNX Runtime, or "cuda" for that on a GPU.
     """
     legs = None if process is None else _core.Process(process)
-    return Model(_core.Surrogate(os.fspath(name_or_path), legs))
+    return Model(_core.Surrogate(os.fspath(name_or_path), legs, engine))
 
 
 def exact(process: str, provider: "str | Exact | None" = None) -> Provider:

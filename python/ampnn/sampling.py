@@ -1,5 +1,7 @@
-"""Hadronic phase-space points inside a card's cuts."""
+"""Phase-space points inside a card's cuts."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +11,13 @@ import vegas
 from ampnn import _core, installation
 from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
-from ampnn.card import PHOTON, Card
+from ampnn.card import AnyCard, Card, LeptonCard
+from ampnn.card.protons import PHOTON
 from ampnn.dataset import Points, concatenate, write_dataset
 from ampnn.files import new_folder
 from ampnn.progress import progress_bar
 from ampnn.providers import envelope
+from ampnn.virtuals import energies
 
 _BATCH = 20_000
 _ADAPTATIONS = 10
@@ -75,7 +79,7 @@ class _Grid:
             for (x1, x2), mu in zip(fractions.tolist(), self._scale(momenta).tolist(), strict=True)
         ])  # fmt: skip
 
-    def _trials(self) -> tuple[Floats, Floats, Floats]:
+    def trials(self) -> tuple[Floats, Floats, Floats]:
         """A batch's grid coordinates, momenta and weights, which are 0 outside the cuts."""
         random = self._rng.random((_BATCH, self._space.dimensions))
         coordinates = random[:, : self._map.dim].copy()
@@ -100,7 +104,7 @@ class _Grid:
             while accepted < 1000:
                 if trials >= _MAX_TRIALS:
                     raise AmpnnError(f"only {accepted} of {trials} points pass the cuts")
-                coordinates, momenta, weight = self._trials()
+                coordinates, momenta, weight = self.trials()
                 inside = weight != 0
                 weight[inside] *= self._guide(momenta[inside])
                 self._map.add_training_data(coordinates, weight**2)
@@ -108,40 +112,66 @@ class _Grid:
                 accepted += int(inside.sum())
             self._map.adapt(alpha=0.75)
 
-    def draw(self, count: int, bar: Any) -> tuple[Points, int]:
-        """`count` points inside the cuts, with weights that sum to the cross section's estimate."""
-        parts, trials, missing = [], 0, count
-        while missing > 0:
-            _, momenta, weight = self._trials()
-            kept = np.flatnonzero(weight)[:missing]
-            missing -= len(kept)
-            trials += _BATCH if missing > 0 else int(kept[-1]) + 1
-            parts.append((momenta[kept], weight[kept]))
-            bar.update(len(kept))
-        momenta, weight = map(np.concatenate, zip(*parts, strict=True))
-        return Points(momenta, weight / trials), trials
+
+def _draw(trial: Callable[[], tuple[Floats, Floats]], count: int, bar: Any) -> tuple[Points, int]:
+    """`count` points inside the cuts, with weights that sum to the cross section's estimate."""
+    parts, trials, missing = [], 0, count
+    while missing > 0:
+        momenta, weight = trial()
+        kept = np.flatnonzero(weight)[:missing]
+        missing -= len(kept)
+        trials += _BATCH if missing > 0 else int(kept[-1]) + 1
+        parts.append((momenta[kept], weight[kept]))
+        bar.update(len(kept))
+        if trials >= _MAX_TRIALS and count - missing < min(count, 100):
+            raise AmpnnError(f"only {count - missing} of {trials} points pass the cuts")
+    momenta, weight = map(np.concatenate, zip(*parts, strict=True))
+    return Points(momenta, weight / trials), trials
 
 
-def draw_points(card: Card, total: int, rng: np.random.Generator) -> tuple[Points, int]:
+def _trials(
+    card: AnyCard, unit: bool, rng: np.random.Generator
+) -> Callable[[], tuple[Floats, Floats]]:
+    """What draws a batch of momenta with their weights."""
+    if isinstance(card, Card):
+        grid = _Grid(card, load_pdf(card.collider.pdf), unit, rng)
+        grid.adapt()
+        return lambda: grid.trials()[1:]
+    process, collider = _core.Process(card.process), card.collider
+    space = _core.AnnihilationSpace(
+        process, collider.energy, collider.energy_spread, card.cuts.to_core(), unit
+    )
+
+    def trial() -> tuple[Floats, Floats]:
+        momenta, weight = space.generate(rng.random((_BATCH, space.dimensions)))
+        return momenta, weight * (card.alpha / _core.DEFAULT_ALPHA) ** process.alpha_power
+
+    return trial
+
+
+def draw_points(card: AnyCard, total: int, rng: np.random.Generator) -> tuple[Points, int]:
     """Points from the card's grids, and the number of trials that they took."""
-    unit_points = {"unit": total, "vegas": 0, "mixed": total // 2}[card.sampling.grid]
-    pdf = load_pdf(card.collider.pdf)
+    unit_points = {"unit": total, "mixed": total // 2}.get(card.sampling.grid, 0)
     parts, trials = [], 0
     with progress_bar("sample", total, "points") as bar:
         for unit, count in [(True, unit_points), (False, total - unit_points)]:
             if count == 0:
                 continue
-            grid = _Grid(card, pdf, unit, rng)
-            grid.adapt()
-            points, tried = grid.draw(count, bar)
+            points, tried = _draw(_trials(card, unit, rng), count, bar)
             assert points.weight is not None
             parts.append(Points(points.momenta, points.weight * count / total))
             trials += tried
-    return concatenate(parts), trials
+    points = concatenate(parts)
+    if isinstance(card, Card):
+        return points, trials
+    factors = card.sampling.scale_range ** rng.uniform(-1, 1, total)
+    return replace(points, mu=factors * energies(points.momenta)), trials
 
 
-def sample(card: Card, folder: Path) -> None:
+def sample(card: AnyCard, folder: Path) -> None:
     """Write a dataset of unlabelled points."""
+    if isinstance(card, LeptonCard) and card.is_inclusive:
+        raise AmpnnError(f"choose a subprocess with --process: {', '.join(card.subprocesses)}")
     with new_folder(folder) as partial:
         rng = np.random.default_rng([card.seed, 0])
         points, trials = draw_points(card, card.sampling.points, rng)

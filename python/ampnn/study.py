@@ -1,164 +1,62 @@
-"""A whole study from one card.
+"""A whole study from one card."""
 
-Each stage's output is named by a key of the settings that it depends on. So a rerun reuses what
-still holds, and a changed card neither picks up stale results nor destroys earlier ones.
-"""
-
-import json
-import shutil
-import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from ampnn import _core
-from ampnn.card import Card
-from ampnn.dataset import Dataset
-from ampnn.files import new_file
-from ampnn.labelling import label
-from ampnn.progress import say
-from ampnn.providers import exact, load
-from ampnn.refinement import error_power, meets, sample_where_uncertain
+from ampnn.card import AnyCard, Card, LeptonCard
+from ampnn.modelling import Modelling, Timings, Trained, is_new, publish, stage_key
+from ampnn.providers import Provider, exact
+from ampnn.report.lepton_study import write_lepton_report
 from ampnn.report.study import write_report
-from ampnn.sampling import sample
-from ampnn.simulation.generation import HISTOGRAMS, check_requirements, generate, open_provider
-from ampnn.train.samples import MIN_POINTS, split
-from ampnn.train.training import train
-from ampnn.validation import Assessment, describe_accuracy
-
-_POINT_SECTIONS = {"collider", "cuts", "sampling"}
-_MODEL_SECTIONS = _POINT_SECTIONS | {"training"}
+from ampnn.simulation.generation import HISTOGRAMS, check_requirements, generate, open_providers
 
 
-def _key(card: Card, sections: set[str], *others: str) -> str:
-    settings = card.model_dump_json(include={"process", "seed", *sections})
-    return _core.checksum(" ".join([_core.VERSION, settings, *others]).encode())[:10]
+def _train(card: AnyCard, folder: Path, name: str, jobs: int | None, labeller: str = "") -> Trained:
+    labeller = labeller or exact(card.process, card.exact).description.identity
+    trained = Modelling(card, folder, jobs, Timings(folder / "timings.json"), labeller).run()
+    publish(trained.path, folder / f"{name}.ampnn")
+    return trained
 
 
-class _Timings:
-    """Seconds by output and stage, kept so that a report can state those of reused stages."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._all: dict[str, dict[str, float]] = (
-            json.loads(path.read_text()) if path.exists() else {}
-        )
-
-    @contextmanager
-    def of(self, stage: str, output: Path) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        stages = self._all.setdefault(output.name, {})
-        stages[stage] = stages.get(stage, 0) + time.perf_counter() - start
-        with new_file(self._path) as file:
-            file.write_text(json.dumps(self._all, indent=2))
-
-    def stages(self, output: Path) -> dict[str, float]:
-        return self._all.get(output.name, {})
-
-
-def _is_new(output: Path) -> bool:
-    if output.exists():
-        say(f"reusing {output}")
-    return not output.exists()
-
-
-def _publish(source: Path, target: Path) -> None:
-    with new_file(target) as file:
-        shutil.copy(source, file)
-
-
-@dataclass
-class _Modelling:
-    """The stages that lead to a model, and the outputs that they have made or reused."""
-
-    card: Card
-    folder: Path
-    jobs: int | None
-    timings: _Timings
-    provider: str
-    """The identity of the exact provider that labels the points."""
-    outputs: list[Path] = field(default_factory=list)
-
-    def _output(self, stage: str, name: str, make: Callable[[Path], object]) -> Path:
-        output = self.folder / name
-        self.outputs.append(output)
-        if _is_new(output):
-            with self.timings.of(stage, output):
-                make(output)
-        return output
-
-    def points(self, name: str, draw: Callable[[Path], None]) -> Dataset:
-        folder = self._output("sample", name, draw)
-        if not Dataset(folder).is_labelled():
-            with self.timings.of("label", folder):
-                label(Dataset(folder), self.jobs, self.card.exact)
-        return Dataset(folder)
-
-    def model(self, dataset: Dataset, additions: list[Dataset]) -> Path:
-        card = self.card
-
-        def make(path: Path) -> None:
-            say(describe_accuracy(train(dataset, path, card.training, card.seed, additions)))
-
-        added = (addition.metadata["identity"] for addition in additions)
-        key = _key(card, _MODEL_SECTIONS, self.provider, *added)
-        return self._output("train", f"model-{key}.ampnn", make)
-
-    def pursue_target(self, dataset: Dataset, path: Path) -> tuple[Path, str]:
-        """Double the points until a model meets the target. Returns it, and the outcome in words.
-
-        The calibration points decide, so that the test points stay a fair measure.
-        """
-        card, target = self.card, self.card.target
-        calibration = split(dataset, card.seed)[1]
-        labelled = card.sampling.points
-        additions: list[Dataset] = []
-        while not meets(target, Assessment.of(model := load(path), calibration)):
-            count = min(labelled, target.max_points - labelled)
-            if count == 0:
-                return path, f"NOT confirmed within the budget of {labelled:,} points"
-            choice = f"{model.description.identity} {count} {error_power(target)}"
-            name = f"added-{_key(card, _MODEL_SECTIONS, choice)}"
-            additions.append(self.points(name, partial(sample_where_uncertain, card, model, count)))
-            labelled += count
-            path = self.model(dataset, additions)
-        return path, f"reached with {labelled:,} points"
-
-    def seconds(self) -> dict[str, float]:
-        total: dict[str, float] = defaultdict(float)
-        for output in self.outputs:
-            for stage, seconds in self.timings.stages(output).items():
-                total[stage] += seconds
-        return dict(total)
-
-
-def run_study(card: Card, folder: Path, jobs: int | None = None) -> Path:
-    """Returns the report. Copies of the latest model and histograms lie beside it."""
-    external = check_requirements(card)
-    model, dataset, outcome = card.model, None, None
-    labeller = "" if model else external or exact(card.process, card.exact).description.identity
-    stages = _Modelling(card, folder, jobs, _Timings(folder / "timings.json"), labeller)
-    if model is None:
-        if card.sampling.points < MIN_POINTS:
-            raise _core.AmpnnError(f"sampling.points: training needs at least {MIN_POINTS}")
-        key = _key(card, _POINT_SECTIONS, labeller)
-        dataset = stages.points(f"points-{key}", partial(sample, card))
-        trained = stages.model(dataset, [])
-        if card.target.quantiles:
-            trained, outcome = stages.pursue_target(dataset, trained)
-            say(f"the target was {outcome}")
-        _publish(trained, folder / "model.ampnn")
-        model = str(trained)
-    provider = open_provider(model, card)
-    key = _key(card, {"collider", "cuts", "generation"}, provider.description.identity, external)
+def _simulate(
+    card: AnyCard, models: list[str], external: str, folder: Path, jobs: int | None
+) -> tuple[list[Provider], Path]:
+    providers = open_providers(models, card)
+    identities = (provider.description.identity for provider in providers)
+    key = stage_key(card, {"collider", "cuts", "generation"}, *identities, external)
     events = folder / f"events-{key}"
-    if _is_new(events):
-        generate(card, model, events, jobs)
-    _publish(events / HISTOGRAMS, folder / HISTOGRAMS)
+    if is_new(events):
+        generate(card, models, events, jobs)
+    publish(events / HISTOGRAMS, folder / HISTOGRAMS)
+    return providers, events
+
+
+def _study_protons(card: Card, folder: Path, report: Path, jobs: int | None) -> None:
+    external = check_requirements(card)
+    trained = None if card.model else _train(card, folder, "model", jobs, external)
+    model = str(card.model if trained is None else trained.path)
+    (provider,), events = _simulate(card, [model], external, folder, jobs)
+    write_report(report, card, provider, trained, events)
+
+
+def _study_leptons(card: LeptonCard, folder: Path, report: Path, jobs: int | None) -> None:
+    if not card.is_inclusive:
+        write_lepton_report(report, card, [_train(card, folder, "model", jobs)], [], None)
+        return
+    external = check_requirements(card)
+    trained = []
+    for part in [] if card.model else card.parts():
+        partons = _core.Process(part.process).names_str.partition("-> ")[2]
+        trained.append(_train(part, folder, "model-" + partons.replace(" ", ""), jobs))
+    models = [*card.model, *(str(each.path) for each in trained)]
+    write_lepton_report(report, card, trained, *_simulate(card, models, external, folder, jobs))
+
+
+def run_study(card: AnyCard, folder: Path, jobs: int | None = None) -> Path:
+    """Returns the report. Copies of the latest models and histograms lie beside it."""
     report = folder / "report.html"
-    write_report(report, card, provider, dataset, events, stages.seconds(), outcome)
+    if isinstance(card, LeptonCard):
+        _study_leptons(card, folder, report, jobs)
+    else:
+        _study_protons(card, folder, report, jobs)
     return report

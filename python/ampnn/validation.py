@@ -8,16 +8,23 @@ import numpy as np
 from ampnn import _core
 from ampnn._core import AmpnnError
 from ampnn.arrays import Flags, Floats
-from ampnn.card import PHOTON, Cuts
+from ampnn.card.protons import PHOTON, Cuts
 from ampnn.dataset import Dataset, Points, monte_carlo_sum
 from ampnn.providers import Model, Result, load
+from ampnn.virtuals import at_scale
 
+RELATIVE_ERROR = "surrogate / exact - 1"
 # Those of Table 1 of arXiv:2106.09474, in GeV, on top of the cuts that the points already pass.
 _HARDER_CUTS = {
     "photon pT > 50 GeV": {"photon_pt": 50},
     "diphoton mass > 50 GeV": {"diphoton_mass": 50},
 }
 _NO_CUTS = dict.fromkeys(Cuts.model_fields, 0.0) | {"photon_eta": np.inf, "jet_eta": np.inf}
+
+
+def error_unit(model: Model, values: Floats) -> Floats | float:
+    """Errors are relative to a loop-induced value, and absolute for a k-factor."""
+    return np.abs(values) if model.core.process.is_loop_induced else 1
 
 
 class Shift(NamedTuple):
@@ -42,12 +49,24 @@ class Assessment:
     @classmethod
     def of(cls, model: Model, points: Points) -> "Assessment":
         assert points.value is not None
-        return cls(model, points, points.value, model(points.momenta))
+        return cls(model, points, points.value, model(points.momenta, points.scales))
 
     @property
     def errors(self) -> Floats:
-        """surrogate / exact - 1"""
-        return self.result.value / self.exact - 1
+        return (self.result.value - self.exact) / error_unit(self.model, self.exact)
+
+    @property
+    def is_virtual(self) -> bool:
+        return not self.model.core.process.is_loop_induced
+
+    @property
+    def error_name(self) -> str:
+        return "k - exact k" if self.is_virtual else RELATIVE_ERROR
+
+    def at_scale(self, factor: float) -> "Assessment":
+        """Of a virtual correction, at mu = factor sqrt(s)."""
+        flavours = self.model.description.light_flavours
+        return self.of(self.model, at_scale(self.model.process, flavours, self.points, factor))
 
     @property
     def pulls(self) -> Floats:
@@ -55,13 +74,13 @@ class Assessment:
 
     @property
     def sigmas(self) -> Floats:
-        """The stated relative errors."""
-        return np.abs(self.result.error / self.result.value)
+        """The stated errors, in the unit of `errors`."""
+        return self.result.error / error_unit(self.model, self.result.value)
 
     def accuracy(self) -> dict[str, float]:
         error, pull = np.abs(self.errors), np.abs(self.pulls)
         ranks = np.argsort(np.argsort([self.sigmas, error])).astype(np.float64)
-        return {
+        accuracy = {
             "points": len(error),
             "median_error": float(np.median(error)),
             "error_99": float(np.quantile(error, 0.99)),
@@ -70,6 +89,11 @@ class Assessment:
             "rank_correlation": float(np.ravel(np.corrcoef(ranks))[1]) if len(error) > 1 else 0,
             "outside_domain": float(np.mean(~self.result.in_domain)),
         }
+        if self.result.single_pole is not None and self.points.single_pole is not None:
+            error = np.abs(self.result.single_pole - self.points.single_pole)
+            accuracy["pole_median_error"] = float(np.median(error))
+            accuracy["pole_error_99"] = float(np.quantile(error, 0.99))
+        return accuracy
 
     def shifts(self, selections: list[Flags]) -> list[Shift]:
         """Of the cross section of each selection; without weights, of the sum of the values."""

@@ -17,9 +17,12 @@ void OLP_Order(const char* order, const char* contract, int* status);
 void OLP_Info(char name[15], char version[15], char message[255]);
 /* The status is 1 (set), 0 (refused) or 2 (ignored). */
 void OLP_SetParameter(const char* key, const double* re, const double* im, int* status);
+/* The same, from text such as "mZ=91.1876". */
+void OLP_Option(const char* assignment, int* status);
 void OLP_PrintParameter(const char* file);
 
-/* Momenta are (E, px, py, pz, m) for each leg. A failure gives NaN, with an accuracy of 1. */
+/* Momenta are (E, px, py, pz, m) for each leg. A failure gives NaN, with an accuracy of 1.
+ * A virtual correction gives its double pole, single pole and finite part over the Born, then 1. */
 void OLP_EvalSubProcess2(const int* label, const double* momenta, const double* mu, double* result,
                          double* accuracy);
 void OLP_EvalSubProcess(int label, const double* momenta, double mu, const double* alpha_s,

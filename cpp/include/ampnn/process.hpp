@@ -35,8 +35,10 @@ class Process {
 
   // A process with a tree amplitude stands for its virtual QCD correction, as a k-factor.
   bool is_loop_induced() const { return is_loop_induced_; }
-  // Throws Error if it is not.
-  void require_loop_induced() const;
+  // Whether a pair of charged leptons turns into massless partons, with no change of flavour.
+  bool is_annihilation() const { return is_annihilation_; }
+  // Throws Error unless it is one of those two, which are what models can be trained for.
+  void require_learnable() const;
 
   // Powers in |M|^2 of the lowest order.
   int alpha_s_power() const { return alpha_s_power_; }
@@ -51,6 +53,9 @@ class Process {
   double top_mass() const;  // 0 if there is no top quark
   Process with_constants(const Constants& constants) const;
 
+  // An annihilation has the same amplitude in every generation. Other processes stay as they are.
+  Process with_lightest_flavours() const;
+
   // Whether the two have the same legs, in any order. Their constants may differ.
   bool is_equivalent(const Process& other) const;
   // In PDG codes, without and with the constants.
@@ -62,7 +67,7 @@ class Process {
  private:
   std::vector<int> codes_;
   std::vector<double> masses_;
-  bool is_loop_induced_;
+  bool is_loop_induced_, is_annihilation_;
   int alpha_s_power_, alpha_power_;
   Constants constants_;
   bool states_constants_;

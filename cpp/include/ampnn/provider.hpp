@@ -1,9 +1,13 @@
 #pragma once
 
+#include <cstdint>
+#include <limits>
 #include <memory>
+#include <numbers>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -20,7 +24,12 @@ struct Parameters {
 };
 constexpr Parameters kUnitCouplings{.alpha_s = 1, .alpha = 1};
 
-// The overall couplings in a value.
+// A virtual correction comes with alpha_s times this.
+constexpr double kLoopFactor = 1 / (2 * std::numbers::pi);
+
+// The overall couplings in |M|^2 of the lowest order.
+double lowest_order_factor(const Process& process, const Parameters& parameters);
+// Those in a value.
 double coupling_factor(const Process& process, const Parameters& parameters);
 
 struct Point {
@@ -35,13 +44,20 @@ struct Result {
   double error = 0;  // one absolute sigma
   double single_pole = 0;
   double double_pole = 0;
+  // Only exact providers of virtual corrections give it. It is normalised like any |M|^2.
+  double born = 0;
   // False outside a surrogate's training domain, and where an exact value is unstable.
   bool in_domain = true;
 
+  // Leaves the Born as it is.
   Result& operator*=(double factor) {
     for (double* part : {&value, &error, &single_pole, &double_pole}) *part *= factor;
     return *this;
   }
+};
+
+struct EnergyRange {
+  double lowest = 0, highest = std::numeric_limits<double>::infinity();  // sqrt(s) in GeV
 };
 
 // What a provider's values hold for, and where they come from.
@@ -52,8 +68,11 @@ struct Description {
   std::string engine;
   std::size_t replicas = 0;    // of a surrogate
   bool is_calibrated = false;  // whether its errors were made to be one sigma
-  // NOLINTNEXTLINE(readability-redundant-member-init): it lets initialisers leave this out.
+  std::size_t batch = 1;       // the number of points that a call needs for full speed
+  // NOLINTBEGIN(readability-redundant-member-init): they let initialisers leave these out.
+  EnergyRange energies = {};
   std::string note = {};  // what its user should know, such as how it was normalised
+  // NOLINTEND(readability-redundant-member-init)
 };
 
 // A source of matrix elements for one process. Evaluation is safe from several threads.
@@ -99,14 +118,22 @@ class InvalidPoint : public Error {
   std::size_t index_;
 };
 
+// What runs a surrogate's networks: Eigen, or ONNX Runtime on the processor or on a GPU.
+enum class EngineKind : std::uint8_t { kEigen, kOnnx, kCuda };
+// From "eigen", "onnx" or "cuda", in any letter case.
+EngineKind parse_engine(std::string_view name);
+
 // A surrogate, by shipped name or path. Its legs follow `process`, if one is given. Constants that
 // `process` states must be the model's.
 std::shared_ptr<Provider> load_surrogate(const std::string& name_or_path,
-                                         const std::optional<Process>& process = std::nullopt);
+                                         const std::optional<Process>& process = std::nullopt,
+                                         EngineKind engine = EngineKind::kEigen);
+// Whether a model for the one has the legs to serve the other. Their constants may differ.
+bool serves_legs(const Process& trained, const Process& wanted);
 
-// The name of the shipped model for a process.
+// The name of the shipped model for a process with its constants.
 std::string shipped_model(const Process& process);
-bool is_shipped(const std::string& name);
+std::vector<std::string> shipped_models();
 
 // Whether it is g g -> a a + 0, 1 or 2 gluons.
 bool is_diphoton(const Process& process);

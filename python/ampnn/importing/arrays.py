@@ -10,13 +10,14 @@ from ampnn._core import AmpnnError, Process
 from ampnn.arrays import Floats
 from ampnn.dataset import Points, label_metadata, write_dataset
 from ampnn.files import new_folder
-from ampnn.importing.columns import plain_name, split_table
+from ampnn.importing.columns import plain_name, quantity_names, split_table
 from ampnn.importing.spot_check import spot_check
 from ampnn.importing.tables import read_table
+from ampnn.importing.virtuals import virtual_points
 from ampnn.progress import say
 from ampnn.providers import coupling_factor
 
-_ARCHIVE_NAMES = {"momenta": "momenta", "value": "value", "values": "value", "alphas": "alpha_s"}
+_ARCHIVE_NAMES = {"momenta": "momenta", "value": "value", "values": "value"}
 
 
 def _real(name: str, array: Floats) -> Floats:
@@ -25,15 +26,14 @@ def _real(name: str, array: Floats) -> Floats:
     return array.astype(np.float64)
 
 
-def _load(path: Path) -> Floats | dict[str, Floats]:
+def _load(path: Path, quantities: dict[str, str]) -> Floats | dict[str, Floats]:
     try:
         loaded = np.load(path, allow_pickle=False)
         if isinstance(loaded, np.ndarray):
             return _real(path.name, loaded)
         with loaded:
-            known = {
-                n: _ARCHIVE_NAMES[plain_name(n)] for n in loaded if plain_name(n) in _ARCHIVE_NAMES
-            }
+            keys = _ARCHIVE_NAMES | quantities
+            known = {name: keys[plain_name(name)] for name in loaded if plain_name(name) in keys}
             arrays = {key: _real(name, loaded[name]) for name, key in known.items()}
             names = sorted(loaded)
     except AmpnnError:
@@ -46,14 +46,16 @@ def _load(path: Path) -> Floats | dict[str, Floats]:
     return arrays
 
 
-def _read(path: Path, least_columns: int) -> tuple[Floats | dict[str, Floats], list[str]]:
+def _read(
+    path: Path, least_columns: int, quantities: dict[str, str]
+) -> tuple[Floats | dict[str, Floats], list[str]]:
     if path.suffix.lower() in (".npy", ".npz"):
-        return _load(path), []
+        return _load(path, quantities), []
     return read_table(path, least_columns)
 
 
 def _read_points(path: Path, process: Process, value_column: str | None) -> dict[str, Floats]:
-    content, names = _read(path, 4 * process.legs)
+    content, names = _read(path, 4 * process.legs, quantity_names(process))
     if not isinstance(content, dict) and content.ndim == 2 and len(content):
         return split_table(content, names, process, value_column)
     if value_column is not None:
@@ -69,31 +71,57 @@ def _read_points(path: Path, process: Process, value_column: str | None) -> dict
 
 
 def _read_values(path: Path) -> Floats:
-    content = _read(path, 1)[0]
+    content = _read(path, 1, {})[0]
     if isinstance(content, dict):
         raise AmpnnError("--values needs an .npy file or a table with one column")
     return content
 
 
-def _per_point(name: str, array: Floats, count: int) -> Floats:
+def _per_point(name: str, array: Floats, count: int, is_signed: bool) -> Floats:
+    if array.size == 1 and name in ("alpha_s", "mu"):
+        array = np.full(count, array.item())
     if array.shape not in [(count,), (count, 1)]:
         raise AmpnnError(f"'{name}' has the shape {array.shape}, but there are {count} points")
     array = array.ravel()
-    if len(bad := np.flatnonzero(~(np.isfinite(array) & (array > 0)))):
-        raise AmpnnError(f"point {bad[0]}: the {name} is {array[bad[0]]}, but it is positive")
+    if len(bad := np.flatnonzero(~(np.isfinite(array) & (is_signed | (array > 0))))):
+        wanted = "finite" if is_signed else "positive"
+        raise AmpnnError(f"point {bad[0]}: the {name} is {array[bad[0]]}, but it is {wanted}")
     return array
 
 
-def _at_default_couplings(
-    arrays: dict[str, Floats], process: Process, alpha_s: float, alpha: float
-) -> Floats:
-    count = len(arrays["momenta"])
-    value = _per_point("value", arrays["value"], count)
-    if "alpha_s" in arrays:
-        own = arrays["alpha_s"]
-        own = _per_point("alpha_s", np.full(count, own.item()) if own.size == 1 else own, count)
-        value = value * (alpha_s / own) ** process.alpha_s_power
-    return value * (coupling_factor(str(process)) / coupling_factor(str(process), alpha_s, alpha))
+def _checked(arrays: dict[str, Floats], process: Process) -> dict[str, Floats]:
+    momenta = np.ascontiguousarray(arrays["momenta"])
+    _core.check_momenta(process, momenta)
+    signed = () if process.is_loop_induced else ("value", "single_pole", "double_pole")
+    return {"momenta": momenta} | {
+        name: _per_point(name, array, len(momenta), name in signed)
+        for name, array in arrays.items()
+        if name != "momenta"
+    }
+
+
+def _loop_induced_points(
+    process: Process,
+    flavours: int,
+    arrays: dict[str, Floats],
+    alpha_s: float,
+    alpha: float,
+    factor: float | None,
+) -> Points:
+    """At the default couplings."""
+    value = arrays["value"] * (alpha_s / arrays.get("alpha_s", alpha_s)) ** process.alpha_s_power
+    value *= (factor or 1) * coupling_factor(str(process))
+    value /= coupling_factor(str(process), alpha_s, alpha)
+    if _core.has_exact(process) and flavours == _core.EXACT_LIGHT_FLAVOURS:
+        spot_check(process, arrays["momenta"], value, factor or 1)
+    elif factor is None:
+        say(
+            "no built-in amplitude can check the normalisation: the values are taken to be "
+            "averaged over initial spins and colours, with the symmetry factor, "
+            f"alpha_s = {alpha_s:g} and alpha = 1/{1 / alpha:.3f}; if they are not, import them "
+            "with --factor, --alpha-s or --alpha"
+        )
+    return Points(arrays["momenta"], value=value)
 
 
 def import_arrays(
@@ -106,34 +134,32 @@ def import_arrays(
     flavours: int = _core.EXACT_LIGHT_FLAVOURS,
     values: Path | None = None,
     value_column: str | None = None,
+    mu: float | None = None,
 ) -> None:
     """Import momenta and, if present, their values, which are at the given couplings."""
     legs = Process(process)
-    legs.require_loop_induced()
+    legs.require_learnable()
     with new_folder(folder) as partial:
         try:
             arrays = _read_points(source, legs, value_column)
-            _core.check_momenta(legs, arrays["momenta"])
             if values is not None:
                 if "value" in arrays:
                     raise AmpnnError("it has values of its own, so --values does not apply")
                 arrays["value"] = _read_values(values)
-            value, labels = None, None
-            if "value" in arrays:
-                value = (factor or 1) * _at_default_couplings(arrays, legs, alpha_s, alpha)
-                labels = label_metadata("imported", flavours)
-                if _core.has_exact(legs) and flavours == _core.EXACT_LIGHT_FLAVOURS:
-                    spot_check(legs, arrays["momenta"], value, factor or 1)
-                elif factor is None:
-                    say(
-                        "no built-in amplitude can check the normalisation: the values are taken "
-                        "to be averaged over initial spins and colours, with the symmetry factor, "
-                        f"alpha_s = {alpha_s:g} and alpha = 1/{1 / alpha:.3f}; if they are not, "
-                        "import them with --factor, --alpha-s or --alpha"
-                    )
-            else:
+            if mu is not None:
+                if "mu" in arrays or legs.is_loop_induced:
+                    raise AmpnnError("--mu is for k-factors that have no scales of their own")
+                arrays["mu"] = np.array(mu)
+            arrays = _checked(arrays, legs)
+            if "value" not in arrays:
                 say(f"'{source}' has no values; `ampnn label` adds them")
+                points = Points(arrays["momenta"], mu=arrays.get("mu"))
+            elif legs.is_loop_induced:
+                points = _loop_induced_points(legs, flavours, arrays, alpha_s, alpha, factor)
+            else:
+                couplings = arrays.get("alpha_s", alpha_s), alpha
+                points = virtual_points(legs, flavours, arrays, *couplings, factor or 1)
         except AmpnnError as error:
             raise AmpnnError(f"cannot import '{source}': {error}") from None
-        points = Points(np.ascontiguousarray(arrays["momenta"]), value=value)
+        labels = None if points.value is None else label_metadata("imported", flavours)
         write_dataset(partial, str(legs), points, {"imported": source.name}, labels)

@@ -13,12 +13,23 @@ from ampnn.progress import say
 _COMPONENTS = "exyz"
 _COMPONENT_THEN_LEG = re.compile(r"p?(?P<part>[exyzm])(?:nergy|ass)?(?P<leg>\d)")
 _LEG_THEN_COMPONENT = re.compile(r"[pk](?P<leg>\d)p?(?P<part>[exyzm])(?:nergy|ass)?")
-_VALUE_NAME = re.compile(r"(exact)?(values?|amp(litude)?2?|me2?|matrixelement|msq|result)|exact")
+_VALUE_NAME = re.compile(
+    r"(exact)?(values?|amp(litude)?2?|me2?|matrixelement|msq|result)|exact|k(factor)?|finite"
+)
 _TRIED_ROWS = 5
+# The other quantities that a point may have, by their plain names.
+_COUPLING_NAMES = {"alphas": "alpha_s", "as": "alpha_s"}
+_VIRTUAL_NAMES = {"mu": "mu", "mur": "mu", "born": "born"} | {
+    f"{order}pole": f"{order}_pole" for order in ("single", "double")
+}
 
 
 def plain_name(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
+
+
+def quantity_names(process: _core.Process) -> dict[str, str]:
+    return _COUPLING_NAMES | ({} if process.is_loop_induced else _VIRTUAL_NAMES)
 
 
 def _named_layout(names: list[str], legs: int) -> tuple[Rows, list[int]] | None:
@@ -93,13 +104,15 @@ def _value_column(
 def split_table(
     table: Floats, names: list[str], process: _core.Process, value_column: str | None
 ) -> dict[str, Floats]:
-    """`momenta`, and `value` and `alpha_s` if the table has them."""
+    """`momenta`, and `value` and the other quantities if the table has them."""
     layout, masses = _named_layout(names, process.legs) or _physical_layout(table, process)
     arrays = {"momenta": table[:, layout]}
     others = sorted(set(range(table.shape[1])) - {*layout.ravel().tolist(), *masses})
     for column in others.copy():
-        if names and plain_name(names[column]) in ("alphas", "as"):
-            arrays["alpha_s"] = table[:, column]
+        if names and (key := quantity_names(process).get(plain_name(names[column]))):
+            if key in arrays:
+                raise AmpnnError(f"it has two columns for {key}")
+            arrays[key] = table[:, column]
             others.remove(column)
     chosen = _value_column(table, names, others, value_column)
     return arrays if chosen is None else arrays | {"value": table[:, chosen]}

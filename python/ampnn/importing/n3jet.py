@@ -7,7 +7,7 @@ import numpy as np
 from ampnn import _core
 from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
-from ampnn.card import PHOTON, Card
+from ampnn.card.protons import PHOTON, Card
 from ampnn.dataset import Points
 from ampnn.files import new_file
 from ampnn.fks_model import Network, fks_tensors

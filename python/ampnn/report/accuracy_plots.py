@@ -10,11 +10,10 @@ from scipy.stats import binned_statistic, binned_statistic_2d
 from ampnn import _core
 from ampnn.arrays import Floats
 from ampnn.report.figures import Plot, add_legend, new_axes, styled
-from ampnn.validation import Assessment
+from ampnn.validation import RELATIVE_ERROR, Assessment
 
 type Models = dict[str, Assessment]
 
-_ERROR = "|surrogate / exact - 1|"
 _SMALLEST_ERROR = 1e-9
 _LARGEST_PULL = 6
 # A bin with fewer points has no telling quantiles.
@@ -34,8 +33,10 @@ def _quantile(share: float) -> Callable[[Floats], float]:
 
 
 @styled
-def distribution_plot(errors: dict[str, Floats], unit: str = "points") -> Plot:
-    axes = new_axes(xlabel=_ERROR, ylabel=unit, xscale="log", yscale="log")
+def distribution_plot(
+    errors: dict[str, Floats], unit: str = "points", name: str = RELATIVE_ERROR
+) -> Plot:
+    axes = new_axes(xlabel=f"|{name}|", ylabel=unit, xscale="log", yscale="log")
     edges = _log_edges(_size(np.concatenate(list(errors.values()))), 60)
     lines = [axes.stairs(np.histogram(_size(each), edges)[0], edges) for each in errors.values()]
     add_legend(axes, lines, list(errors))
@@ -43,8 +44,8 @@ def distribution_plot(errors: dict[str, Floats], unit: str = "points") -> Plot:
 
 
 @styled
-def core_plot(label: str, errors: Floats, unit: str = "points") -> Plot:
-    axes = new_axes(xlabel="surrogate / exact - 1", ylabel=unit)
+def core_plot(label: str, errors: Floats, unit: str = "points", name: str = RELATIVE_ERROR) -> Plot:
+    axes = new_axes(xlabel=name, ylabel=unit)
     edges = np.linspace(-1, 1, 61) * np.quantile(_size(errors), 0.98)
     axes.stairs(np.histogram(errors, edges)[0], edges, fill=True, color="C1")
     return Plot.of(f"The central 98%: {label}", axes)
@@ -54,7 +55,8 @@ def core_plot(label: str, errors: Floats, unit: str = "points") -> Plot:
 def _profile_plot(
     title: str, label: str, models: Models, position: Callable[[Assessment], Floats], note: str = ""
 ) -> Plot:
-    axes = new_axes(xlabel=label, ylabel=_ERROR, xscale="log", yscale="log")
+    name = next(iter(models.values())).error_name
+    axes = new_axes(xlabel=label, ylabel=f"|{name}|", xscale="log", yscale="log")
     lines = []
     for index, assessment in enumerate(models.values()):
         x = np.maximum(position(assessment), np.finfo(float).tiny)
@@ -132,26 +134,42 @@ def _divergence_plot(models: Models) -> Plot:
     return Plot.of("The divergent region", axes, note)
 
 
-def accuracy_plots(models: Models, collider_energy: float | None) -> list[Plot]:
-    beams = next(iter(models.values())).points.momenta[:, :2, 0]
-    labels = ("$E_1$ / GeV", "$E_2$ / GeV")
-    if collider_energy is not None:
-        beams, labels = 2 * beams / collider_energy, ("$x_1$", "$x_2$")
-    median = _quantile(0.5)
+def _common_plots(models: Models) -> list[Plot]:
+    first = next(iter(models.values()))
+    name, stated = first.error_name, "sigma" if first.is_virtual else "sigma / value"
     return [
-        distribution_plot({label: each.errors for label, each in models.items()}),
-        _profile_plot("Error against the value", "exact $|M|^2$", models, lambda a: a.exact),
+        distribution_plot({label: each.errors for label, each in models.items()}, name=name),
         _profile_plot(
             "Error against the stated error",
-            "sigma / value",
+            stated,
             models,
             lambda a: a.sigmas,
             "An honest Gaussian error has its median at 0.67 sigma.",
         ),
         _pull_plot(models),
         _coverage_plot(models),
+        *(core_plot(label, each.errors, name=name) for label, each in models.items()),
+    ]
+
+
+def virtual_plots(models: Models) -> list[Plot]:
+    born = next(iter(models.values())).points.born
+    if born is None:
+        return _common_plots(models)
+    against_born = _profile_plot("Error against the Born", "Born $|M|^2$", models, lambda _: born)
+    return [*_common_plots(models), against_born]
+
+
+def loop_induced_plots(models: Models, collider_energy: float | None) -> list[Plot]:
+    beams = next(iter(models.values())).points.momenta[:, :2, 0]
+    labels = ("$E_1$ / GeV", "$E_2$ / GeV")
+    if collider_energy is not None:
+        beams, labels = 2 * beams / collider_energy, ("$x_1$", "$x_2$")
+    median = _quantile(0.5)
+    return [
+        *_common_plots(models),
+        _profile_plot("Error against the value", "exact $|M|^2$", models, lambda a: a.exact),
         _divergence_plot(models),
-        *(core_plot(label, each.errors) for label, each in models.items()),
         *(
             _beam_plot(f"Error by beam: {label}", beams, labels, _size(a.errors), "median", median)
             for label, a in models.items()

@@ -1,4 +1,4 @@
-"""The report of a study."""
+"""The report of a study of a loop-induced process."""
 
 import time
 from pathlib import Path
@@ -7,9 +7,9 @@ import numpy as np
 import yaml
 
 from ampnn import _core
-from ampnn.card import Card
-from ampnn.dataset import Dataset
+from ampnn.card import AnyCard, Card
 from ampnn.histograms import EXACT_WEIGHT, YodaFile
+from ampnn.modelling import Trained
 from ampnn.progress import progress_bar
 from ampnn.providers import Model, Provider
 from ampnn.report.accuracy_plots import core_plot, distribution_plot
@@ -19,8 +19,6 @@ from ampnn.report.page import write_page
 from ampnn.report.validation import Validation
 from ampnn.simulation.generation import HISTOGRAMS, read_results
 from ampnn.simulation.rivet import has_cuts_of
-from ampnn.train.samples import split
-from ampnn.validation import Assessment
 
 
 def _histogram_plot(histograms: YodaFile, path: str, label: str, note: str) -> Plot:
@@ -43,19 +41,34 @@ def _histogram_plot(histograms: YodaFile, path: str, label: str, note: str) -> P
     return histogram_plot(path, curves, "ratio - 1", 0, note)
 
 
+def total_path(card: AnyCard, histograms: YodaFile) -> str:
+    return next(p for p in histograms.paths if p.endswith("/xs") and has_cuts_of(card, p))
+
+
+def rivet_plots(card: AnyCard, histograms: YodaFile, label: str) -> dict[str, Plot]:
+    """Of each filled histogram, by its path."""
+    total = total_path(card, histograms)
+    filled = [p for p in histograms.paths if p != total and histograms.histogram(p).values.any()]
+    plots = {}
+    with progress_bar("report", len(filled), "plots") as bar:
+        for path in filled:
+            options = "" if has_cuts_of(card, path) else path.split("/")[1].partition(":")[2]
+            plots[path] = _histogram_plot(histograms, path, label, options)
+            bar.update()
+    return plots
+
+
+def card_text(card: AnyCard) -> str:
+    return yaml.safe_dump(card.model_dump(mode="json", exclude_none=True), sort_keys=False)
+
+
 def write_report(
-    page: Path,
-    card: Card,
-    provider: Provider,
-    dataset: Dataset | None,
-    events: Path,
-    seconds: dict[str, float],
-    target: str | None,
+    page: Path, card: Card, provider: Provider, trained: Trained | None, events: Path
 ) -> None:
     start = time.perf_counter()
     summary, ratios = read_results(events)
     histograms = YodaFile(events / HISTOGRAMS)
-    total = next(p for p in histograms.paths if p.endswith("/xs") and has_cuts_of(card, p))
+    total = total_path(card, histograms)
     fiducial = histograms.histogram(total)
     cross_sections = {
         "Sherpa's integration": summary.integration,
@@ -77,29 +90,17 @@ def write_report(
                 distribution_plot({"surrogate": ratios - 1}, "events"),
             ],
         }
-    if dataset is not None and (independent := dataset.cross_section()) is not None:
+    if trained is not None and (independent := trained.dataset.cross_section()) is not None:
         cross_sections["The labelled points: exact, and independent of Sherpa"] = independent
 
-    validation = None
-    if dataset is not None and isinstance(provider, Model):
-        test_points = split(dataset, card.seed)[2]
-        validation = Validation.of({"surrogate": Assessment.of(provider, test_points)}, dataset)
-
-    filled = [p for p in histograms.paths if p != total and histograms.histogram(p).values.any()]
     label = "surrogate" if isinstance(provider, Model) else "exact amplitude"
-    if summary.audit is not None:
-        label = "reweighted"
-    plots = []
-    with progress_bar("report", len(filled), "plots") as bar:
-        for path in filled:
-            options = "" if has_cuts_of(card, path) else path.split("/")[1].partition(":")[2]
-            plots.append(_histogram_plot(histograms, path, label, options))
-            bar.update()
+    plots = rivet_plots(card, histograms, label if summary.audit is None else "reweighted")
+    seconds = {} if trained is None else trained.seconds
     write_page(
         page,
         "study.html",
         card=card,
-        card_text=yaml.safe_dump(card.model_dump(mode="json", exclude_none=True), sort_keys=False),
+        card_text=card_text(card),
         process=_core.Process(card.process),
         provider=provider.description,
         loop_content=provider.loop_content,
@@ -107,10 +108,10 @@ def write_report(
         summary=summary,
         cross_sections=cross_sections,
         paired=paired,
-        validation=validation,
-        target=target,
+        validation=trained and Validation.of_test_points(trained, card.seed),
+        target=trained and trained.target,
         band=None if band is None else band[0],
-        band_pulls=np.abs(np.concatenate([np.empty(0), *map(histograms.band_pulls, filled)])),
-        plots=plots,
+        band_pulls=np.abs(np.concatenate([np.empty(0), *map(histograms.band_pulls, plots)])),
+        plots=list(plots.values()),
         seconds=seconds | summary.seconds | {"report": time.perf_counter() - start},
     )

@@ -14,15 +14,16 @@ _COUNTS = re.compile(
 )
 _AUDIT = re.compile(
     r"NNProvider: reweighting by the policy '(?P<policy>.*)'.*\n"
-    r"NNProvider: (?P<events>\d+) events, .*; (?P<evaluated>\d+) were evaluated exactly, and "
+    r"NNProvider: (?:of )?(?P<events>\d+) .* (?P<evaluated>\d+) were evaluated exactly, and "
     r"(?P<unstable>\d+) of .*\n"
-    r"NNProvider: measured bias: .* = (?P<bias>\S+) \+- (?P<error>\S+); worst ratio (?P<worst>\S+)"
+    r"NNProvider: measured bias: .* = (?P<bias>\S+) \+- (?P<error>\S+); "
+    r"worst (?P<kind>ratio )?(?P<worst>\S+)"
 )
 
 
 def _fields(pattern: re.Pattern[str], logs: list[Path]) -> dict[str, list[str]]:
-    """Each named group, from every log that has the pattern."""
-    matches = [match for log in logs if (match := pattern.search(log.read_text("utf-8")))]
+    """Each named group, from every match in the logs."""
+    matches = [match for log in logs for match in pattern.finditer(log.read_text("utf-8"))]
     return {name: [match[name] for match in matches] for name in pattern.groupindex}
 
 
@@ -37,6 +38,7 @@ def combined_audit(logs: list[Path]) -> dict[str, Any] | None:
     policies = fields.pop("policy")
     if not policies:
         return None
+    agreement = 1 if fields.pop("kind")[0] else 0  # a virtual correction has differences
     numbers = {name: np.array(values, float) for name, values in fields.items()}
     shares = numbers["events"] / numbers["events"].sum()
     return {name: int(numbers[name].sum()) for name in ("events", "evaluated", "unstable")} | {
@@ -44,5 +46,5 @@ def combined_audit(logs: list[Path]) -> dict[str, Any] | None:
         "is_unbiased": _core.Policy(policies[0]).is_unbiased,
         "bias": float(shares @ numbers["bias"]),
         "error": float(np.linalg.norm(shares * numbers["error"])),
-        "worst": float(numbers["worst"][np.argmax(np.abs(numbers["worst"] - 1))]),
+        "worst": float(numbers["worst"][np.argmax(np.abs(numbers["worst"] - agreement))]),
     }

@@ -4,29 +4,37 @@ import tempfile
 from pathlib import Path
 
 from ampnn._core import AmpnnError
-from ampnn.card import Card
+from ampnn.card import AnyCard, LeptonCard
 from ampnn.simulation.programs import run_program
 
 # Sherpa's bookkeeping, which Rivet would take for variations.
 _NOT_VARIATIONS = "MEWeight,WeightNormalisation,NTrials"
 
 
-def analyses(card: Card) -> list[str]:
-    """Ours, with the card's cuts as its options, and then the card's own."""
+def _own_analysis(card: AnyCard) -> str:
+    """With the card's cuts as its options."""
+    if isinstance(card, LeptonCard):
+        return f"AMPNN_EE_JETS:JETS={card.jets}:JET_Y={card.cuts.jet_y}"
     options = {"jets": card.jets, **card.cuts.model_dump()}
     name = "AMPNN_DIPHOTON"
     if card.bosons or card.photons != 2:
         name, options["photons"] = "AMPNN_BOSONS", card.photons
-    ours = name + "".join(f":{key.upper()}={value}" for key, value in options.items())
-    return [ours, *card.generation.analyses]
+    return name + "".join(f":{key.upper()}={value}" for key, value in options.items())
 
 
-def has_cuts_of(card: Card, path: str) -> bool:
+def analyses(card: AnyCard, hadronic: float | None = None) -> list[str]:
+    """Ours, and then the card's own. Jet rates need the hadronic cross section in pb."""
+    normalisation = "" if hadronic is None else f":HADRONIC_PB={hadronic:.7g}"
+    return [_own_analysis(card) + normalisation, *card.generation.analyses]
+
+
+def has_cuts_of(card: AnyCard, path: str) -> bool:
     """Whether a histogram is from our analysis with the card's cuts. Rivet reorders options."""
-    return set(path.split("/")[1].split(":")) == set(analyses(card)[0].split(":"))
+    parts = {part for part in path.split("/")[1].split(":") if not part.startswith("HADRONIC_PB")}
+    return parts == set(_own_analysis(card).split(":"))
 
 
-def check_analyses(card: Card) -> None:
+def check_analyses(card: AnyCard) -> None:
     """Rivet itself only warns of an unknown analysis, after the events have been made."""
     if not card.generation.analyses:
         return
@@ -39,13 +47,15 @@ def check_analyses(card: Card) -> None:
             raise AmpnnError(f"Rivet has no analysis called {name}")
 
 
-def analyse(card: Card, events: Path, histograms: Path, log: Path) -> None:
+def analyse(
+    card: AnyCard, events: Path, histograms: Path, log: Path, hadronic: float | None = None
+) -> None:
     # Parton-level events have gluons for beams.
     beams = [] if card.generation.shower else ["--ignore-beams"]
     command = [
         "rivet",
         *beams,
-        *(f"--analysis={name}" for name in analyses(card)),
+        *(f"--analysis={name}" for name in analyses(card, hadronic)),
         f"--weight-unmatch={_NOT_VARIATIONS}",
         f"--histo-file={histograms.resolve()}",
         events.name,

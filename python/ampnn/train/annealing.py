@@ -25,12 +25,15 @@ _OUTLIER = 20
 _STUDENT_DEGREES = 4
 
 type Loss = Callable[[Tensor, Tensor], Tensor]
-"""Of outputs (replicas, points) and targets (points)."""
+"""Of outputs (replicas, points, ..., heads) and targets (points, ...)."""
 type State = tuple[list[Tensor], list[Soap]]
 
 
 def robust_loss(outputs: Tensor, targets: Tensor) -> Tensor:
-    """Quadratic up to the batch's typical residual, then linear, and at last logarithmic."""
+    """Of outputs (replicas, points) and targets (points).
+
+    It is quadratic up to the batch's typical residual, then linear, and at last logarithmic.
+    """
     residuals = outputs - targets
     residual = ops.mean(residuals, axis=0)
     typical = ops.stop_gradient(ops.exp(ops.mean(ops.log(ops.abs(residual) + 1e-8))))
@@ -42,8 +45,9 @@ def robust_loss(outputs: Tensor, targets: Tensor) -> Tensor:
     return (1 - _REPLICA_SHARE) * cost(residual) + _REPLICA_SHARE * cost(residuals)
 
 
-def error_loss(log_sigma: Tensor, residuals: Tensor) -> Tensor:
+def error_loss(outputs: Tensor, residuals: Tensor) -> Tensor:
     """The likelihood of Student's distribution, whose tails leave room for bad labels."""
+    log_sigma = outputs[0, :, 0]
     pull = residuals * ops.exp(-ops.clip(log_sigma, -20, 20))
     tails = (_STUDENT_DEGREES + 1) / 2 * ops.log1p(pull * pull / _STUDENT_DEGREES)
     return ops.mean(log_sigma + tails)
@@ -63,7 +67,7 @@ class Fit:
     parameters: list[Tensor]
 
     def predict(self, inputs: Floats) -> Floats:
-        """(points, inputs) -> (replicas, points)."""
+        """(points, ..., inputs) -> (replicas, points, ..., heads)."""
         parts = np.array_split(inputs, 1 + len(inputs) // _PREDICTION_BATCH)
         outputs = [self.ensemble.outputs(self.parameters, tensors(part)) for part in parts]
         return np.concatenate(outputs, axis=1, dtype=np.float64)

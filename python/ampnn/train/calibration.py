@@ -63,3 +63,15 @@ def error_tensors(
         "bulk.axes": _distance_axes(inputs - inputs.mean(axis=0)),
         "bulk.error": np.array([_LEAST_ERROR * np.median(error[fitted:])]),
     }
+
+
+def error_growth(residuals: Floats, reach: float) -> Floats:
+    """(a, b) for which a finite part's error grows as sqrt(1 + a L + b L^2), up to |L| = reach.
+
+    The columns are the residuals of the finite part and of the single pole, over a common error.
+    """
+    shifted = np.abs(residuals @ [[1, 1, 1], [-reach, 0, reach]])
+    below, central, above = np.quantile(shifted, _ONE_SIGMA, axis=0) ** 2
+    b = max((above + below) / (2 * central) - 1, 0) / reach**2
+    largest = 1.9 * np.sqrt(b)  # the error must not vanish at any scale
+    return np.array([np.clip((above - below) / (2 * central * reach), -largest, largest), b])

@@ -7,9 +7,10 @@ from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
 from ampnn.fks_model import Network, fks_tensors
 from ampnn.model_file import Tensors
-from ampnn.train.early_stopping import fit_until_stopped
+from ampnn.train.backend import Tensor, ops
+from ampnn.train.early_stopping import Callbacks, Objective, fit_until_stopped
 from ampnn.train.samples import Sample
-from ampnn.train.settings import FksTraining, NaiveTraining, PaperTraining
+from ampnn.train.settings import FksTraining, MomentumTraining, NaiveTraining
 
 # The middle of the paper's range, 2 to 8%.
 _DIVERGENT_SHARE = 0.05
@@ -25,14 +26,30 @@ def _scaling(values: Floats, kind: str) -> tuple[Floats, Floats]:
     return shift, np.where(scale > 0, scale, 1)
 
 
+def _signed_logarithm(x: Tensor) -> Tensor:
+    """ln(1 + x), continued so that a negative prediction still has a slope."""
+    return ops.where(x < 0, -1.0, 1.0) * ops.log1p(ops.where(x < 0, -x, x))
+
+
 def _fit_region(
-    stage: str, momenta: Floats, values: Floats, settings: PaperTraining, rng: np.random.Generator
+    stage: str,
+    momenta: Floats,
+    values: Floats,
+    settings: MomentumTraining,
+    rng: np.random.Generator,
 ) -> list[Network]:
     """One network for each column of `values`."""
     input_scaling = _scaling(momenta.reshape(-1, 4), settings.scaling)
     x = ((momenta - input_scaling[0]) / input_scaling[1]).reshape(len(momenta), -1)
     shifts, scales = _scaling(values, settings.scaling)
-    kernels = fit_until_stopped(stage, x, (values / scales).T, shifts / scales, settings, rng)
+
+    def loss(outputs: Tensor, columns: Tensor) -> Tensor:
+        pair = outputs[..., 0] + columns[..., 1], columns[..., 0]
+        ours, theirs = map(_signed_logarithm, pair) if settings.loss == "msle" else pair
+        return ops.square(ours - theirs)
+
+    tables = np.stack(np.broadcast_arrays(values / scales, shifts / scales)).T
+    kernels = fit_until_stopped(stage, x, Objective(tables, loss, loss), settings, rng, Callbacks())
     return [
         Network(
             [kernel[column] for kernel in kernels],

@@ -24,17 +24,17 @@ def _affine(kernel: Tensor, x: Tensor) -> Tensor:
 
 
 def dense_outputs(kernels: list[Tensor], x: Tensor, activation: str) -> Tensor:
-    """(replicas, points, inputs) -> (replicas, points)."""
+    """(replicas, points, inputs) -> (replicas, points, outputs)."""
     for kernel in kernels[:-1]:
         x = getattr(ops, activation)(_affine(kernel, x))
-    return _affine(kernels[-1], x)[..., 0]
+    return _affine(kernels[-1], x)
 
 
 def dense_kernels(sizes: list[int], copies: int, rng: np.random.Generator) -> list[Floats]:
     """Glorot's uniform weights and zero biases, as in Keras's own layers."""
     return [
         np.pad(rng.uniform(-1, 1, (copies, m, n)) * np.sqrt(6 / (m + n)), [(0, 0), (0, 1), (0, 0)])
-        for m, n in pairwise([*sizes, 1])
+        for m, n in pairwise(sizes)
     ]
 
 
@@ -50,11 +50,13 @@ class GatedEnsemble:
     widths: tuple[int, ...]
     shared: int = 0
     replicas: int = 1
+    heads: int = 1
+    """The outputs of each replica."""
 
     def starting_parameters(self, rng: np.random.Generator) -> list[Floats]:
         parameters = []
         for index, (before, units) in enumerate(pairwise([0, *self.widths, 0])):
-            rows, columns = before + self.inputs, 2 * units or 1
+            rows, columns = before + self.inputs, 2 * units or self.heads
             copies = self.replicas if index > self.shared else 1
             columns *= self.replicas if index == self.shared else 1
             parameters.append(rng.uniform(-1, 1, (copies, rows + 1, columns)) / np.sqrt(rows))
@@ -66,7 +68,8 @@ class GatedEnsemble:
         return [*parameters[: self.shared], branch, *parameters[self.shared + 1 :]]
 
     def outputs(self, parameters: list[Tensor], x: Tensor) -> Tensor:
-        """(points, inputs) -> (replicas, points)."""
+        """(..., inputs) -> (replicas, ..., heads)."""
+        shape, x = x.shape[:-1], ops.reshape(x, (-1, self.inputs))
         first, *others = self.kernels(parameters)
         y = _affine(first, x)
         for units, kernel in zip(self.widths, others, strict=True):
@@ -76,4 +79,4 @@ class GatedEnsemble:
                 y = _affine(kernel, ops.concatenate([hidden, x], axis=1))
             else:
                 y = ops.matmul(hidden, kernel[:, :units]) + _affine(kernel[:, units:], x)
-        return ops.reshape(y, (self.replicas, -1))
+        return ops.reshape(y, (self.replicas, *shape, self.heads))

@@ -7,7 +7,8 @@ from ampnn.arrays import Floats
 from ampnn.domain import domain_tensors
 from ampnn.model_file import Tensors, layer_tensors
 from ampnn.providers import envelope
-from ampnn.train.annealing import Schedule, error_loss, fit, robust_loss
+from ampnn.train.annealing import Fit, Loss, Schedule, error_loss, fit, robust_loss
+from ampnn.train.backend import Tensor
 from ampnn.train.calibration import error_tensors
 from ampnn.train.network import GatedEnsemble
 from ampnn.train.samples import Sample
@@ -19,9 +20,50 @@ _ERROR_BATCH = 1024
 _ERROR_RATE = 1e-2
 
 
-def _standardisation(values: Floats) -> tuple[Floats, Floats]:
+def _standardisation(values: Floats, least_scale: float = 1e-3) -> tuple[Floats, Floats]:
     # A feature that does not vary must not blow up rounding errors.
-    return values.mean(axis=0), np.maximum(values.std(axis=0), 1e-3)
+    return values.mean(axis=0), np.maximum(values.std(axis=0), least_scale)
+
+
+def central_scaling(targets: Floats, least_scale: float = 1e-3) -> tuple[Floats, Floats]:
+    """The mean and scale of each column. Clipping keeps a bad label out of them."""
+    central = np.clip(targets, *np.quantile(targets, [0.02, 0.98], axis=0))
+    return _standardisation(central, least_scale)
+
+
+def fit_values(
+    x: Floats,
+    targets: Floats,
+    loss: Loss,
+    heads: int,
+    settings: PreciseTraining,
+    rng: np.random.Generator,
+) -> Fit:
+    assert settings.layers is not None
+    assert settings.shared_layers is not None
+    assert settings.steps is not None
+    assert settings.batch is not None
+    ensemble = GatedEnsemble(
+        x.shape[-1], settings.layers, settings.shared_layers, settings.replicas, heads
+    )
+    schedule = Schedule("train", settings.steps, settings.batch, settings.learning_rate)
+    return fit(ensemble, loss, x, targets, schedule, rng)
+
+
+def fit_errors(
+    x: Floats, error: Floats, settings: PreciseTraining, rng: np.random.Generator
+) -> tuple[Fit, Floats]:
+    """A network that learns where the first points' errors are larger, and its value at all of x.
+
+    Held-out points set the size later.
+    """
+    assert settings.steps is not None
+    assert settings.batch is not None
+    steps = min(_ERROR_STEPS, 1 + settings.steps // 4)
+    schedule = Schedule("errors", steps, min(_ERROR_BATCH, settings.batch), _ERROR_RATE)
+    network = GatedEnsemble(x.shape[1], _ERROR_LAYERS)
+    errors = fit(network, error_loss, x[: len(error)], error / np.median(error), schedule, rng)
+    return errors, np.exp(errors.predict(x)[0, :, 0])
 
 
 def fit_precise(
@@ -37,28 +79,15 @@ def fit_precise(
     input_mean, input_scale = _standardisation(features[fitted, :logarithms])
     x = np.hstack([(features[:, :logarithms] - input_mean) / input_scale, bounded], dtype="f4")
     logarithm = np.log(value / envelope(process, momenta))
-    # The quantiles keep a bad label out of the scale.
-    central = np.clip(logarithm[fitted], *np.quantile(logarithm[fitted], [0.02, 0.98]))
-    mean, scale = _standardisation(central[:, None])
+    mean, scale = central_scaling(logarithm[fitted, None])
 
-    assert settings.layers is not None
-    assert settings.steps is not None
-    assert settings.shared_layers is not None
-    ensemble = GatedEnsemble(x.shape[1], settings.layers, settings.shared_layers, settings.replicas)
-    schedule = Schedule("train", settings.steps, settings.batch, settings.learning_rate)
-    values = fit(
-        ensemble, robust_loss, x[fitted], (logarithm[fitted] - mean) / scale, schedule, rng
-    )
-    replicas = mean + scale * values.predict(x)
+    def loss(outputs: Tensor, targets: Tensor) -> Tensor:
+        return robust_loss(outputs[..., 0], targets)
+
+    values = fit_values(x[fitted], (logarithm[fitted] - mean) / scale, loss, 1, settings, rng)
+    replicas = mean + scale * values.predict(x)[..., 0]
     error, spread = np.abs(replicas.mean(axis=0) - logarithm), replicas.std(axis=0)
-
-    # The error network learns where the fit is worse than usual. Held-out points set the size.
-    steps = min(_ERROR_STEPS, 1 + settings.steps // 4)
-    schedule = Schedule("errors", steps, min(_ERROR_BATCH, settings.batch), _ERROR_RATE)
-    relative = error[fitted] / np.median(error[fitted])
-    network = GatedEnsemble(x.shape[1], _ERROR_LAYERS)
-    errors = fit(network, error_loss, x[fitted], relative, schedule, rng)
-    learnt = np.exp(errors.predict(x)[0])
+    errors, learnt = fit_errors(x, error[fitted], settings, rng)
     return {
         "input.mean": input_mean,
         "input.whitening": np.diag(1 / input_scale),

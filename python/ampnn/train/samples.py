@@ -33,6 +33,14 @@ class Sample:
         return Sample(*map(np.concatenate, zip(self, other, strict=True)))
 
 
+def _identities(process: str, momenta: Floats) -> Floats:
+    """Rows that are equal for copies of a point. A virtual's features are in single precision."""
+    legs = _core.Process(process)
+    if legs.is_loop_induced:
+        return _core.features(legs, momenta)[0].round(8)
+    return _core.colour_orders(legs, _core.EXACT_LIGHT_FLAVOURS, momenta)[0][:, 0].round(4)
+
+
 def split(dataset: Dataset, seed: int) -> tuple[Points, Points, Points]:
     """Points for training, calibration and testing. Every method gets the same ones.
 
@@ -40,8 +48,9 @@ def split(dataset: Dataset, seed: int) -> tuple[Points, Points, Points]:
     test points would flatter the accuracy.
     """
     points = dataset.labelled()[0]
-    features = _core.features(_core.Process(dataset.process), points.momenta)[0]
-    distinct = np.sort(np.unique(features.round(8), axis=0, return_index=True)[1])
+    distinct = np.sort(
+        np.unique(_identities(dataset.process, points.momenta), axis=0, return_index=True)[1]
+    )
     rows = np.random.default_rng([seed, 1]).permutation(distinct)
     if len(rows) < MIN_POINTS:
         raise AmpnnError(f"training needs {MIN_POINTS} distinct points, but there are {len(rows)}")

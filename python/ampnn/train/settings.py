@@ -1,6 +1,7 @@
 """A card's `training` section, for each method."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -9,6 +10,8 @@ from ampnn.settings import Count, Index, Positive, Section
 
 # The default layers of the `precise` method, for four, five and more legs.
 _GATED_LAYERS = [(16, 16, 16, 16), (48, 48, 48, 16), (64, 64, 64, 16)]
+# For a virtual correction with up to three, four and five partons.
+_VIRTUAL_LAYERS = [(32, 32, 32, 16), (48, 48, 48, 16), (32, 32, 32, 16)]
 
 Replicas = Annotated[Count, Field(ge=2, le=64)]
 Layers = Annotated[tuple[Annotated[Count, Field(le=512)], ...], Field(min_length=1, max_length=15)]
@@ -23,7 +26,7 @@ class PreciseTraining(Section):
     method: Literal["precise"] = "precise"
     replicas: Replicas = 4
     layers: Layers | None = None
-    batch: Batch = 1024
+    batch: Batch | None = None
     learning_rate: Positive = 4e-3
     shared_layers: Index | None = None
     steps: Count | None = None
@@ -36,10 +39,17 @@ class PreciseTraining(Section):
 
     def sized_for(self, process: str, points: int) -> Self:
         legs = _core.Process(process)
-        # A mass makes the energy one more variable.
-        layers = self.layers or _GATED_LAYERS[min(legs.legs - 4 + bool(legs.constants), 2)]
+        if legs.is_loop_induced:
+            # A mass makes the energy one more variable.
+            default, batch = _GATED_LAYERS[min(legs.legs - 4 + bool(legs.constants), 2)], 1024
+        else:
+            # Each point enters once for every order of its gluons.
+            size = max(legs.legs - 5, 0)
+            default, batch = _VIRTUAL_LAYERS[size], 1024 >> size
+        layers = self.layers or default
         sizes = {
             "layers": layers,
+            "batch": batch,
             "shared_layers": len(layers) - 1,
             "steps": max(points // 2, 5000),
         }
@@ -47,52 +57,89 @@ class PreciseTraining(Section):
 
 
 class PaperTraining(Section):
-    """The defaults are those of arXiv:2106.09474."""
+    """What the methods of both papers share."""
 
     replicas: Replicas = 20
-    layers: Layers = (20, 40, 20)
-    batch: Batch = 512
+    layers: Layers
+    batch: Batch
     learning_rate: Positive = 1e-3
-    scaling: Literal["standard", "minmax"] = "standard"
-    loss: Literal["mse", "msle"] = "mse"
     patience: Count = 100
     epochs: Count = 10_000
+
+    @property
+    def activation(self) -> str:
+        return "silu"
+
+
+class AntennaTraining(PaperTraining):
+    """The defaults are those of arXiv:2302.04005."""
+
+    method: Literal["antenna", "naive"] = "antenna"
+    layers: Layers = (64, 64, 64)
+    batch: Batch = 256
+
+
+class MomentumTraining(PaperTraining):
+    """The defaults are those of arXiv:2106.09474."""
+
+    layers: Layers = (20, 40, 20)
+    batch: Batch = 512
+    scaling: Literal["standard", "minmax"] = "standard"
+    loss: Literal["mse", "msle"] = "mse"
 
     @property
     def activation(self) -> str:
         return "relu" if self.scaling == "minmax" else "tanh"
 
 
-class NaiveTraining(PaperTraining):
+class NaiveTraining(MomentumTraining):
     method: Literal["naive"] = "naive"
 
 
-class FksTraining(PaperTraining):
+class FksTraining(MomentumTraining):
     method: Literal["fks"] = "fks"
     y_p: Annotated[Positive, Field(lt=1)] | None = None
 
 
-_AnyTraining = PreciseTraining | FksTraining | NaiveTraining
-METHODS: dict[str, type[_AnyTraining]] = {
+type Methods = dict[str, type[Section]]
+METHODS: Methods = {"precise": PreciseTraining, "fks": FksTraining, "naive": NaiveTraining}
+VIRTUAL_METHODS: Methods = {
     "precise": PreciseTraining,
-    "fks": FksTraining,
-    "naive": NaiveTraining,
+    "antenna": AntennaTraining,
+    "naive": AntennaTraining,
 }
 
 
-def _for_method(data: object) -> object:
+def _by_method(methods: Methods, subject: str) -> Callable[[object], object]:
     """Each method has keys of its own."""
-    if isinstance(data, tuple(METHODS.values())):
-        return data
-    keys = data if isinstance(data, dict) else {}
-    method = str(keys.get("method", "precise"))
-    if method not in METHODS:
-        raise ValueError(f"the method is '{method}', but must be one of {', '.join(METHODS)}")
-    for key in keys:
-        owners = [name for name, kind in METHODS.items() if key in kind.model_fields]
-        if owners and method not in owners:
-            raise ValueError(f"'{key}' is a setting of {' and '.join(owners)}, not of {method}")
-    return METHODS[method].model_validate(data)
+
+    def validate(data: object) -> object:
+        if isinstance(data, tuple(methods.values())):
+            return data
+        keys = data if isinstance(data, dict) else {}
+        method = str(keys.get("method", "precise"))
+        if method not in methods:
+            raise ValueError(
+                f"the method is '{method}', but must be one of {', '.join(methods)} for {subject}"
+            )
+        for key in keys:
+            owners = [name for name, kind in methods.items() if key in kind.model_fields]
+            if owners and method not in owners:
+                raise ValueError(f"'{key}' is a setting of {' and '.join(owners)}, not of {method}")
+        return methods[method].model_validate(data)
+
+    return validate
 
 
-Training = Annotated[_AnyTraining, BeforeValidator(_for_method)]
+Training = Annotated[
+    PreciseTraining | FksTraining | NaiveTraining,
+    BeforeValidator(_by_method(METHODS, "a loop-induced process")),
+]
+VirtualTraining = Annotated[
+    PreciseTraining | AntennaTraining,
+    BeforeValidator(_by_method(VIRTUAL_METHODS, "a virtual correction")),
+]
+
+
+def training_type(process: str) -> Any:
+    return Training if _core.Process(process).is_loop_induced else VirtualTraining

@@ -5,17 +5,40 @@ from pathlib import Path
 
 import numpy as np
 
-from ampnn.dataset import Dataset, concatenate
+from ampnn import _core
+from ampnn.dataset import Dataset, Points, concatenate
 from ampnn.files import new_file
-from ampnn.model_file import model_metadata, write_model
+from ampnn.model_file import Tensors, model_metadata, write_model
 from ampnn.providers import load
 from ampnn.train.samples import Sample, split
-from ampnn.train.settings import PreciseTraining, Training
+from ampnn.train.settings import AntennaTraining, PreciseTraining, Training, VirtualTraining
 from ampnn.validation import Assessment
 
 
+def _fit_precise(
+    process: str,
+    flavours: int,
+    training: Points,
+    calibration: Points,
+    settings: PreciseTraining,
+    rng: np.random.Generator,
+) -> Tensors:
+    if not _core.Process(process).is_loop_induced:
+        from ampnn.train.precise_virtual import fit_precise_virtual
+
+        return fit_precise_virtual(process, flavours, training, calibration, settings, rng)
+    from ampnn.train.precise import fit_precise
+
+    fitted, held_out = (Sample.of(process, points) for points in (training, calibration))
+    return fit_precise(process, fitted, held_out, settings, rng)
+
+
 def train(
-    dataset: Dataset, path: Path, settings: Training, seed: int, additions: Sequence[Dataset] = ()
+    dataset: Dataset,
+    path: Path,
+    settings: Training | VirtualTraining,
+    seed: int,
+    additions: Sequence[Dataset] = (),
 ) -> dict[str, float]:
     """Write a model file, and return its accuracy on points that played no part in making it.
 
@@ -23,30 +46,32 @@ def train(
     """
     process = dataset.process
     own, held_out, test = split(dataset, seed)
-    training = Sample.of(process, concatenate([own, *(more.labelled()[0] for more in additions)]))
-    calibration = Sample.of(process, held_out)
+    training = concatenate([own, *(more.labelled()[0] for more in additions)])
+    flavours = dataset.metadata["labels"]["light_flavours"]
     rng = np.random.default_rng([seed, 3])
     with new_file(path) as partial:
         if isinstance(settings, PreciseTraining):
-            from ampnn.train.precise import fit_precise
-
-            settings = settings.sized_for(process, len(training.value))
-            tensors = fit_precise(process, training, calibration, settings, rng)
+            settings = settings.sized_for(process, len(training))
+            tensors = _fit_precise(process, flavours, training, held_out, settings, rng)
         else:
-            from ampnn.train.fks import fit_fks
+            training = concatenate([training, held_out])  # each replica makes its own split
+            if isinstance(settings, AntennaTraining):
+                from ampnn.train.antenna import fit_antenna
 
-            training += calibration  # each replica makes its own validation split
-            settings, tensors = fit_fks(process, training, settings, rng)
+                tensors = fit_antenna(process, training, settings, rng)
+            else:
+                from ampnn.train.fks import fit_fks
+
+                settings, tensors = fit_fks(process, Sample.of(process, training), settings, rng)
         provenance = {
             "seed": seed,
             "training": settings.model_dump(),
-            "training_points": len(training.value),
+            "training_points": len(training),
             "dataset": {
                 key: dataset.metadata[key] for key in ("identity", "points", "origin", "labels")
             },
             "additions": [addition.metadata["identity"] for addition in additions],
         }
-        flavours = dataset.metadata["labels"]["light_flavours"]
         metadata = model_metadata(
             settings.method, settings.activation, process, flavours, provenance
         )

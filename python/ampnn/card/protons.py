@@ -1,28 +1,30 @@
-"""The study card. docs/card.md describes each key."""
+"""The card of a study of a loop-induced process at a proton collider."""
 
-from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ampnn import _core
-from ampnn.external.settings import Exact
-from ampnn.settings import Count, Index, Number, Positive, Section, read_yaml, validated
+from ampnn.card.common import (
+    DEFAULT_PDF,
+    FERMI_INVERSE_ALPHA,
+    BaseCard,
+    BaseGeneration,
+    BaseSampling,
+    Energy,
+    InverseAlpha,
+    PdfName,
+)
+from ampnn.settings import Number, Positive, Section
 from ampnn.train.settings import PreciseTraining, Training
 
 PHOTON = 22
 _HEAVY_BOSONS = {23, 24, -24, 25}
-_FERMI_INVERSE_ALPHA = 132.507
 
 
 def _process(text: str) -> str:
     process = _core.Process(text)
-    process.require_loop_induced()
+    process.require_learnable()
     others = [code for leg, code in enumerate(process.codes) if leg not in process.partons]
     if process.partons[:2] != [0, 1] or not set(others) <= {PHOTON, *_HEAVY_BOSONS}:
         raise ValueError(
@@ -30,11 +32,6 @@ def _process(text: str) -> str:
             f"{process.names_str}, use `ampnn sample --sherpa-card`"
         )
     return str(process)
-
-
-def _policy(value: object) -> str | None:
-    """YAML reads a bare `off` as false."""
-    return None if value is None else _core.Policy("off" if value is False else str(value)).name
 
 
 def _scale(value: object) -> object:
@@ -48,17 +45,11 @@ def _scale(value: object) -> object:
     raise ValueError("expected a scale in GeV above 1, m_aa or ht")
 
 
-Points = Annotated[Count, Field(le=10_000_000)]
-# Names that go into Sherpa's card or Rivet's command line.
-PdfName = Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]
-AnalysisName = Annotated[str, Field(pattern=r"^\w+(:\w+=[\w.+-]+)*$")]
-
-
 class Collider(Section):
-    energy: Annotated[Positive, Field(le=1e6)] = 13600
-    pdf: PdfName = "NNPDF30_nlo_as_0118"
+    energy: Energy = 13600
+    pdf: PdfName = DEFAULT_PDF
     scale: Annotated[float | Literal["m_aa", "ht"], BeforeValidator(_scale)] = _core.DEFAULT_MU
-    inverse_alpha: Annotated[Number, Field(ge=100, le=200)] | None = None
+    inverse_alpha: InverseAlpha | None = None
 
 
 class Cuts(Section):
@@ -79,46 +70,22 @@ class Cuts(Section):
         return _core.Cuts(**self.model_dump())
 
 
-class Sampling(Section):
-    points: Points = 20_000
+class Sampling(BaseSampling):
     grid: Literal["mixed", "unit", "vegas"] = "mixed"
 
 
-class Target(Section):
-    """An accuracy for `ampnn run` to reach by labelling more points."""
-
-    median_error: Positive | None = None
-    error_99: Positive | None = None
-    max_points: Points = 100_000
-
-    @property
-    def quantiles(self) -> dict[float, float]:
-        """The errors that were asked for, by the share of points that must lie below them."""
-        errors = {0.5: self.median_error, 0.99: self.error_99}
-        return {share: error for share, error in errors.items() if error is not None}
-
-
-class Generation(Section):
-    events: Annotated[Count, Field(le=1_000_000_000)] = 10_000
+class Generation(BaseGeneration):
     weighted: bool = False
     shower: bool = False
-    scale_variations: bool = False
-    reweight: Annotated[str | None, BeforeValidator(_policy)] = None
-    audit: bool = True
     exact_weights: bool = True
-    integration_error: Annotated[Positive, Field(lt=1)] = 0.005
-    analyses: tuple[AnalysisName, ...] = ()
 
 
-class Card(Section):
+class Card(BaseCard):
     process: Annotated[str, AfterValidator(_process)]
-    seed: Annotated[Index, Field(lt=2**32)] = 1
     model: str | None = None
-    exact: Exact = Exact()
     collider: Collider = Collider()
     cuts: Cuts = Cuts()
     sampling: Sampling = Sampling()
-    target: Target = Target()
     training: Training = PreciseTraining()
     generation: Generation = Generation()
 
@@ -139,13 +106,8 @@ class Card(Section):
 
     @model_validator(mode="after")
     def _target_can_be_pursued(self) -> Self:
-        if not self.target.quantiles:
-            if self.target != Target():
-                raise ValueError("target: give median_error, error_99 or both")
-        elif self.model is not None or self.training.method != "precise":
-            raise ValueError("target: only a model that the study trains by `precise` can have one")
-        elif self.target.max_points < self.sampling.points:
-            raise ValueError("target.max_points must be at least sampling.points")
+        is_precise = self.model is None and self.training.method == "precise"
+        self.target.check(is_precise, self.sampling.points)
         return self
 
     @property
@@ -166,13 +128,4 @@ class Card(Section):
         """By default alpha(0) for photons alone, and otherwise that of the Fermi constant."""
         if self.collider.inverse_alpha is not None:
             return 1 / self.collider.inverse_alpha
-        return 1 / _FERMI_INVERSE_ALPHA if self.bosons else _core.DEFAULT_ALPHA
-
-
-def read_card(path: Path) -> Card:
-    """Paths in the card are taken from the card's own folder."""
-    card: Card = validated(Card, read_yaml(path), str(path))
-    paths: dict[str, object] = {"exact": card.exact.anchored(path.parent)}
-    if card.model is not None and card.model != "exact" and not _core.is_shipped(card.model):
-        paths["model"] = str(path.parent / Path(card.model).expanduser())
-    return card.model_copy(update=paths)
+        return 1 / FERMI_INVERSE_ALPHA if self.bosons else _core.DEFAULT_ALPHA

@@ -1,0 +1,114 @@
+#include "core/antennae.hpp"
+
+#include <array>
+#include <cmath>
+#include <numbers>
+
+namespace ampnn {
+namespace {
+
+constexpr double kZeta2 = std::numbers::pi * std::numbers::pi / 6;
+// The single poles of Catani's operators, by the partons at the ends of a dipole.
+constexpr double kQuarkQuark = 3.0 / 4;
+constexpr double kQuarkGluon = 5.0 / 6;
+constexpr double kGluonGluon = 11.0 / 12;
+
+// Li2(1 - exp(-u)) for 0 <= u <= ln 2, from its series in Bernoulli numbers.
+double dilogarithm_series(double u) {
+  constexpr std::array kTerms = {-691.0 / 16999766784000,
+                                 1.0 / 526901760,
+                                 -1.0 / 10886400,
+                                 1.0 / 211680,
+                                 -1.0 / 3600,
+                                 1.0 / 36};
+  double sum = 0;
+  for (const double term : kTerms) sum = sum * u * u + term;
+  return u * (1 - u / 4 + u * u * sum);
+}
+
+// A pair's share of the antenna's mass squared.
+struct Invariant {
+  double y, logarithm, dilogarithm;  // the last is Li2(1 - y)
+
+  Invariant(double s, double others)
+      : y(s / (s + others)),
+        logarithm(std::log(y)),
+        dilogarithm(dilogarithm_of_rest(y, logarithm)) {}
+};
+
+// The function R, which is the finite part of a box with one massive leg.
+double box(const Invariant& a, const Invariant& b) {
+  return a.logarithm * b.logarithm + a.dilogarithm + b.dilogarithm - kZeta2;
+}
+
+// The finite part of 2 Re I(1) for a timelike dipole, given ln(mu^2 / s).
+double singularity_operator(double single_pole, double logarithm) {
+  return 3.5 * kZeta2 - 2 * single_pole * logarithm - logarithm * logarithm / 2;
+}
+
+// In units of 1 / s_ijk. The one-loop antenna is `factor` times the tree, plus `rest`.
+struct Terms {
+  double tree, factor, rest;
+};
+
+// A dipole's singularity operator, with the single logarithm that the finite part has for it.
+double dipole(double single_pole, const Invariant& pair, double scale) {
+  return singularity_operator(single_pole, scale - pair.logarithm) -
+         2 * single_pole * pair.logarithm;
+}
+
+Terms antenna_a(const Invariant& ij, const Invariant& jk, const Invariant& ik, double scale) {
+  const auto half = [&](const Invariant& a, const Invariant& b) {
+    const double others = b.y + ik.y;
+    return others / (2 * a.y) - a.y / (2 * (a.y + ik.y)) +
+           a.logarithm * (2 - a.y * b.y / (2 * others * others) + 2 * (a.y - b.y) / others);
+  };
+  return {.tree = (ij.y * ij.y + jk.y * jk.y + 2 * ik.y) / (ij.y * jk.y),
+          .factor = dipole(kQuarkGluon, ij, scale) + dipole(kQuarkGluon, jk, scale) -
+                    singularity_operator(kQuarkQuark, scale) - box(ij, jk),
+          .rest = 1 + half(ij, jk) + half(jk, ij)};
+}
+
+Terms antenna_d(const Invariant& ij, const Invariant& jk, const Invariant& ik, double scale) {
+  const auto half = [&](double a, double b) {
+    return 2 * b / (a * jk.y) + jk.y * (b + jk.y) / a + a * b / jk.y;
+  };
+  return {.tree = half(ij.y, ik.y) + half(ik.y, ij.y) + 5 + jk.y,
+          .factor = dipole(kQuarkGluon, ij, scale) + dipole(kQuarkGluon, ik, scale) +
+                    dipole(kGluonGluon, jk, scale) - 2 * singularity_operator(kQuarkGluon, scale) -
+                    box(ij, jk) - box(ik, jk) - box(ij, ik),
+          .rest = 1 / (3 * jk.y)};
+}
+
+Terms antenna_f(const Invariant& ij, const Invariant& jk, const Invariant& ik, double scale) {
+  Terms terms{.tree = 8, .factor = -2 * singularity_operator(kGluonGluon, scale), .rest = 1.0 / 3};
+  const auto add = [&](const Invariant& a, const Invariant& b, const Invariant& c) {
+    terms.tree += 2 * (a.y / (b.y * c.y) + b.y * c.y / a.y);
+    terms.factor += dipole(kGluonGluon, a, scale) - box(b, c);
+    terms.rest += 1 / (3 * a.y);
+  };
+  add(ij, jk, ik);
+  add(jk, ik, ij);
+  add(ik, ij, jk);
+  return terms;
+}
+
+}  // namespace
+
+double dilogarithm_of_rest(double y, double logarithm) {
+  if (y > 0.5) return dilogarithm_series(-logarithm);
+  const double u = -std::log(1 - y);
+  return kZeta2 + logarithm * u - dilogarithm_series(u);
+}
+
+Antenna antenna(AntennaKind kind, double s_ij, double s_jk, double s_ik, double mu_squared) {
+  const double s_ijk = s_ij + s_jk + s_ik;
+  const double scale = std::log(mu_squared / s_ijk);
+  constexpr std::array kFunctions = {antenna_a, antenna_d, antenna_f};
+  const Terms terms = kFunctions[static_cast<std::size_t>(kind)](
+      {s_ij, s_jk + s_ik}, {s_jk, s_ij + s_ik}, {s_ik, s_ij + s_jk}, scale);
+  // The last term takes the coupling from the antenna's mass to mu.
+  return {terms.tree / s_ijk, terms.factor + terms.rest / terms.tree + 11.0 / 6 * scale};
+}
+
+}  // namespace ampnn

@@ -1,0 +1,12 @@
+# Rebuilds ee-5j.ampnn: see docs/models.md.
+process: e- e+ -> d d~ g g g
+seed: 1
+
+collider:
+  energy: 1000
+
+sampling:
+  points: 25000
+
+training:
+  steps: 30000

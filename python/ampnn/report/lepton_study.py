@@ -1,0 +1,49 @@
+"""The report of a study of e+ e- -> partons."""
+
+from collections import Counter
+from pathlib import Path
+
+from ampnn.card import LeptonCard
+from ampnn.histograms import YodaFile
+from ampnn.modelling import Trained
+from ampnn.providers import Provider, load
+from ampnn.report.page import write_page
+from ampnn.report.study import card_text, rivet_plots, total_path
+from ampnn.report.validation import Validation
+from ampnn.simulation.generation import HISTOGRAMS, read_results
+
+
+def _prediction(card: LeptonCard, events: Path) -> dict[str, object]:
+    summary, histograms = read_results(events)[0], YodaFile(events / HISTOGRAMS)
+    total = histograms.histogram(total_path(card, histograms))
+    cross_sections = {
+        "Sherpa's integration": summary.integration,
+        "Sherpa's events": summary.events,
+        "Rivet, inside the cut": (total.values[0], total.errors[0]),
+    }
+    plots = rivet_plots(card, histograms, "NLO")
+    return {"summary": summary, "cross_sections": cross_sections, "plots": list(plots.values())}
+
+
+def write_lepton_report(
+    page: Path,
+    card: LeptonCard,
+    trained: list[Trained],
+    providers: list[Provider],
+    events: Path | None,
+) -> None:
+    seconds: Counter[str] = Counter()
+    for stages in [each.seconds for each in trained]:
+        seconds.update(stages)
+    if events is not None:
+        seconds.update(read_results(events)[0].seconds)
+    write_page(
+        page,
+        "lepton_study.html",
+        card=card,
+        card_text=card_text(card),
+        providers=providers or [load(each.path) for each in trained],
+        prediction=None if events is None else _prediction(card, events),
+        validations=[(Validation.of_test_points(each, card.seed), each.target) for each in trained],
+        seconds=seconds,
+    )
