@@ -9,4 +9,4 @@ sampling:
   points: 100000
 
 training:
-  steps: 60000
+  steps: 40000

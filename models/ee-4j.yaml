@@ -9,4 +9,4 @@ sampling:
   points: 100000
 
 training:
-  steps: 100000
+  steps: 80000

@@ -14,6 +14,7 @@
 #include "PHASIC++/Process/ME_Generators.H"
 #include "PHASIC++/Process/Tree_ME2_Base.H"
 #include "loop_induced.hpp"
+#include "tree_generator.hpp"
 #include "virtuals.hpp"
 
 namespace ampnn::sherpa {
@@ -50,7 +51,6 @@ class Generator final : public PHASIC::ME_Generator_Base {
         "amplitudes use "
         "COLLIER \\cite{Denner:2016kdg}.");
     go_first();
-    request_hook();
     // While recording, the matrix element is only a guide for the integrator.
     if (settings_.record > 0) ATOOLS::rpa->gen.SetNumberOfEvents(0);
     return true;
@@ -58,10 +58,7 @@ class Generator final : public PHASIC::ME_Generator_Base {
 
   PHASIC::Process_Base* InitializeProcess(const PHASIC::Process_Info& info, bool /*add*/) override {
     if (info.m_loopgenerator != Name() && info.m_megenerator != Name()) return nullptr;
-    if (is_for_tree_generator(info)) {
-      stopping([&] { virtuals_.prepare(const_cast<PHASIC::Process_Info&>(info)); });
-      return nullptr;
-    }
+    if (is_for_tree_generator(info)) return nullptr;
     if (info.m_ckkw != 0)
       stop("multi-jet merging (CKKW) of loop-induced processes is not supported");
     if (info.m_ii.IsGroup() || info.m_fi.IsGroup()) {
@@ -69,6 +66,7 @@ class Generator final : public PHASIC::ME_Generator_Base {
           "a container such as 93 stands for many channels, each of which needs a model: "
           "write one process block for each, with 21 for a gluon");
     }
+    request_hook();
     auto process = stopping(
         [&] { return std::make_unique<LoopInduced>(info, this, beams_, isr_, settings_); });
     return processes_.emplace_back(std::move(process)).get();
@@ -101,6 +99,11 @@ class Generator final : public PHASIC::ME_Generator_Base {
       const auto self = std::ranges::find(*list, this);
       std::rotate(list->begin(), self, self + 1);
       SetGenerators(list);
+      for (ME_Generator_Base*& other : *list) {
+        if (other->Name() != "Comix" && other->Name() != "Amegic") continue;
+        other = new TreeGenerator(other, list, virtuals_);
+      }
+      return;
     }
   }
 

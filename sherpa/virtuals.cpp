@@ -1,5 +1,6 @@
 #include "virtuals.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <format>
 
@@ -57,14 +58,13 @@ Virtuals::Virtuals(const Settings& settings) : settings_(settings) { current = t
 
 Virtuals::~Virtuals() { current = nullptr; }
 
-void Virtuals::prepare(PHASIC::Process_Info& info) const {
+std::string Virtuals::prepare(const PHASIC::Process_Info& info) {
+  is_prepared_ = true;
   if (info.m_fi.m_nloewtype != PHASIC::nlo_type::lo) stop("only QCD corrections are supported");
-  if (!info.m_ii.IsGroup() && !info.m_fi.IsGroup() && info.m_fi.NLOType() != PHASIC::nlo_type::lo &&
-      (info.m_fi.NLOType() & PHASIC::nlo_type::real) == 0 &&
+  if (!info.m_ii.IsGroup() && !info.m_fi.IsGroup() &&
       Process(legs_text(info.ExtractFlavours())).is_loop_induced()) {
     stop("a loop-induced process is supported only at leading order, not at NLO");
   }
-  if ((info.m_fi.NLOType() & PHASIC::nlo_type::loop) == 0) return;
   if (settings_.record > 0 || settings_.exact_weight || settings_.states_replica_weights) {
     stop("NN_RECORD, NN_EXACT_WEIGHT and NN_REPLICA_WEIGHTS are for loop-induced processes only");
   }
@@ -74,7 +74,7 @@ void Virtuals::prepare(PHASIC::Process_Info& info) const {
       key += load_surrogate(name)->description().identity;
     }
   }
-  info.m_addname += "__NN" + checksum(key + physics_settings(info.m_selectorfile));
+  return "__NN" + checksum(key + physics_settings(info.m_selectorfile));
 }
 
 std::string Virtuals::model_for(const Process& process) const {
@@ -95,6 +95,7 @@ std::string Virtuals::model_for(const Process& process) const {
 }
 
 OlpProcess* Virtuals::open(const PHASIC::Process_Info& info) {
+  if (!is_prepared_) stop("in ME_SIGNAL_GENERATOR, name NNProvider after Comix or Amegic");
   const std::string legs = legs_text(info.ExtractFlavours());
   const Process process = Process(with_constants(legs, settings_)).with_lightest_flavours();
   if (info.m_maxcpl.size() < 2 || info.m_maxcpl[1] != process.alpha_power()) {
@@ -108,7 +109,8 @@ OlpProcess* Virtuals::open(const PHASIC::Process_Info& info) {
     model = model_for(process);
   } catch (const Error& reason) {
     if (!has_exact(settings_)) {
-      missing_[process.names_str()] = reason.what();
+      const auto is_same = [&](const auto& other) { return other.first.is_equivalent(process); };
+      if (std::ranges::none_of(missing_, is_same)) missing_.emplace_back(process, reason.what());
       return nullptr;
     }
     msg_Info() << "\nNNProvider: " << legs << " goes to the exact provider: " << reason.what();
@@ -125,7 +127,9 @@ OlpProcess* Virtuals::open(const PHASIC::Process_Info& info) {
 
 void Virtuals::require_complete() const {
   std::string list;
-  for (const auto& [name, reason] : missing_) list += std::format(" {} ({}).", name, reason);
+  for (const auto& [process, reason] : missing_) {
+    list += std::format(" {} ({}).", process.names_str(), reason);
+  }
   if (list.empty()) return;
   stop("these subprocesses need a model in NN_MODEL, or an exact provider in NN_EXACT:" + list);
 }

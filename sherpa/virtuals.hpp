@@ -2,8 +2,9 @@
 
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "PHASIC++/Process/Process_Info.H"
 #include "olp_process.hpp"
@@ -20,9 +21,9 @@ class Virtuals {
   Virtuals& operator=(const Virtuals&) = delete;
   ~Virtuals();
 
-  // For each NLO process block, before its generator sees it. Sherpa files an integration under the
-  // process's name, so the name gets a key of the models and the card's physics.
-  void prepare(PHASIC::Process_Info& info) const;
+  // Checks a process block before its generator sees it. Returns a key of the models and of the
+  // card's physics.
+  std::string prepare(const PHASIC::Process_Info& info);
 
   // Subprocesses that differ only in their generations share one. Null if neither a model nor an
   // exact provider is at hand.
@@ -37,8 +38,9 @@ class Virtuals {
   std::string model_for(const Process& process) const;
 
   const Settings& settings_;
+  bool is_prepared_ = false;
   std::map<std::string, std::unique_ptr<OlpProcess>> processes_;
-  std::map<std::string, std::string> missing_;  // with the reason
+  std::vector<std::pair<Process, std::string>> missing_;  // with the reason
 };
 
 }  // namespace ampnn::sherpa

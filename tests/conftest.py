@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 
 from ampnn import installation
+from ampnn.train.settings import AntennaTraining
+from ampnn.train.training import train
+from annihilation import taught_dataset
+from olp_library import Olp
 from support import compile_program, run
 
 SMALL_STUDY = """
@@ -22,6 +26,22 @@ def study(tmp_path_factory):
     folder.mkdir()
     (folder / "card.yaml").write_text(SMALL_STUDY)
     run("ampnn", "run", folder / "card.yaml", "-o", folder)
+    return folder
+
+
+@pytest.fixture
+def olp(tmp_path):
+    return Olp(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def paper_models(tmp_path_factory):
+    """Rough `antenna` and `naive` models for four partons, which learnt from the shipped one."""
+    folder = tmp_path_factory.mktemp("paper")
+    dataset = taught_dataset(folder / "points", "ee-4j", 3000)
+    for method in ("antenna", "naive"):
+        settings = AntennaTraining(method=method, replicas=3, epochs=60, learning_rate=3e-3)
+        train(dataset, folder / f"{method}.ampnn", settings, 1)
     return folder
 
 

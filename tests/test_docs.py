@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import ampnn
-from ampnn.card import Card
+from ampnn.card import Card, LeptonCard
 from ampnn.settings import Section
-from ampnn.train.settings import METHODS
+from ampnn.train.settings import METHODS, VIRTUAL_METHODS
 from kinematics import diphoton, points
 from support import ROOT, run
 
@@ -25,14 +25,20 @@ def test_every_card_key_is_documented():
     def keys(section):
         for name, field in section.model_fields.items():
             if name == "training":
-                yield from {key: None for kind in METHODS.values() for key in kind.model_fields}
+                kinds = [*METHODS.values(), *VIRTUAL_METHODS.values()]
+                yield from {key: None for kind in kinds for key in kind.model_fields}
             elif isinstance(field.default, Section):
                 yield from keys(type(field.default))
             else:
                 yield name
 
     page = (ROOT / "docs" / "card.md").read_text("utf-8")
-    assert re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE) == list(keys(Card))
+    protons, leptons = (
+        set(re.findall(r"^\| `(\w+)` \|", part, re.MULTILINE))
+        for part in page.split("## Lepton colliders")
+    )
+    assert protons == set(keys(Card))
+    assert set(keys(LeptonCard)) - protons <= leptons <= set(keys(LeptonCard))
 
 
 def test_python_example():

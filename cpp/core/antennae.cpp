@@ -26,21 +26,6 @@ double dilogarithm_series(double u) {
   return u * (1 - u / 4 + u * u * sum);
 }
 
-// A pair's share of the antenna's mass squared.
-struct Invariant {
-  double y, logarithm, dilogarithm;  // the last is Li2(1 - y)
-
-  Invariant(double s, double others)
-      : y(s / (s + others)),
-        logarithm(std::log(y)),
-        dilogarithm(dilogarithm_of_rest(y, logarithm)) {}
-};
-
-// The function R, which is the finite part of a box with one massive leg.
-double box(const Invariant& a, const Invariant& b) {
-  return a.logarithm * b.logarithm + a.dilogarithm + b.dilogarithm - kZeta2;
-}
-
 // The finite part of 2 Re I(1) for a timelike dipole, given ln(mu^2 / s).
 double singularity_operator(double single_pole, double logarithm) {
   return 3.5 * kZeta2 - 2 * single_pole * logarithm - logarithm * logarithm / 2;
@@ -52,13 +37,13 @@ struct Terms {
 };
 
 // A dipole's singularity operator, with the single logarithm that the finite part has for it.
-double dipole(double single_pole, const Invariant& pair, double scale) {
+double dipole(double single_pole, const PairShare& pair, double scale) {
   return singularity_operator(single_pole, scale - pair.logarithm) -
          2 * single_pole * pair.logarithm;
 }
 
-Terms antenna_a(const Invariant& ij, const Invariant& jk, const Invariant& ik, double scale) {
-  const auto half = [&](const Invariant& a, const Invariant& b) {
+Terms antenna_a(const PairShare& ij, const PairShare& jk, const PairShare& ik, double scale) {
+  const auto half = [&](const PairShare& a, const PairShare& b) {
     const double others = b.y + ik.y;
     return others / (2 * a.y) - a.y / (2 * (a.y + ik.y)) +
            a.logarithm * (2 - a.y * b.y / (2 * others * others) + 2 * (a.y - b.y) / others);
@@ -69,7 +54,7 @@ Terms antenna_a(const Invariant& ij, const Invariant& jk, const Invariant& ik, d
           .rest = 1 + half(ij, jk) + half(jk, ij)};
 }
 
-Terms antenna_d(const Invariant& ij, const Invariant& jk, const Invariant& ik, double scale) {
+Terms antenna_d(const PairShare& ij, const PairShare& jk, const PairShare& ik, double scale) {
   const auto half = [&](double a, double b) {
     return 2 * b / (a * jk.y) + jk.y * (b + jk.y) / a + a * b / jk.y;
   };
@@ -80,9 +65,9 @@ Terms antenna_d(const Invariant& ij, const Invariant& jk, const Invariant& ik, d
           .rest = 1 / (3 * jk.y)};
 }
 
-Terms antenna_f(const Invariant& ij, const Invariant& jk, const Invariant& ik, double scale) {
+Terms antenna_f(const PairShare& ij, const PairShare& jk, const PairShare& ik, double scale) {
   Terms terms{.tree = 8, .factor = -2 * singularity_operator(kGluonGluon, scale), .rest = 1.0 / 3};
-  const auto add = [&](const Invariant& a, const Invariant& b, const Invariant& c) {
+  const auto add = [&](const PairShare& a, const PairShare& b, const PairShare& c) {
     terms.tree += 2 * (a.y / (b.y * c.y) + b.y * c.y / a.y);
     terms.factor += dipole(kGluonGluon, a, scale) - box(b, c);
     terms.rest += 1 / (3 * a.y);
@@ -95,18 +80,23 @@ Terms antenna_f(const Invariant& ij, const Invariant& jk, const Invariant& ik, d
 
 }  // namespace
 
-double dilogarithm_of_rest(double y, double logarithm) {
-  if (y > 0.5) return dilogarithm_series(-logarithm);
+PairShare PairShare::of(double y, double logarithm) {
+  if (y > 0.5) return {y, logarithm, dilogarithm_series(-logarithm)};
   const double u = -std::log(1 - y);
-  return kZeta2 + logarithm * u - dilogarithm_series(u);
+  return {y, logarithm, kZeta2 + logarithm * u - dilogarithm_series(u)};
+}
+
+double box(const PairShare& a, const PairShare& b) {
+  return a.logarithm * b.logarithm + a.dilogarithm + b.dilogarithm - kZeta2;
 }
 
 Antenna antenna(AntennaKind kind, double s_ij, double s_jk, double s_ik, double mu_squared) {
   const double s_ijk = s_ij + s_jk + s_ik;
   const double scale = std::log(mu_squared / s_ijk);
   constexpr std::array kFunctions = {antenna_a, antenna_d, antenna_f};
-  const Terms terms = kFunctions[static_cast<std::size_t>(kind)](
-      {s_ij, s_jk + s_ik}, {s_jk, s_ij + s_ik}, {s_ik, s_ij + s_jk}, scale);
+  const auto share = [&](double s) { return PairShare::of(s / s_ijk, std::log(s / s_ijk)); };
+  const Terms terms =
+      kFunctions[static_cast<std::size_t>(kind)](share(s_ij), share(s_jk), share(s_ik), scale);
   // The last term takes the coupling from the antenna's mass to mu.
   return {terms.tree / s_ijk, terms.factor + terms.rest / terms.tree + 11.0 / 6 * scale};
 }

@@ -6,7 +6,6 @@
 #include <numeric>
 #include <utility>
 
-#include "core/antennae.hpp"
 #include "core/kinematics.hpp"
 #include "core/particles.hpp"
 
@@ -24,7 +23,7 @@ struct ColourOrders::Event {
   Annihilation::Partons partons;
   std::array<double, kSubsets> invariant;  // of a pair, over s
   std::array<double, kSubsets> logarithm;  // for a single parton, of its energy fraction
-  std::array<std::array<float, kMaxPartons>, kSubsets> dilogarithm;  // [pair][third parton]
+  std::array<std::array<PairShare, kMaxPartons>, kSubsets> shares;  // [pair][third parton]
 
   void add_triple(std::size_t i, std::size_t j, std::size_t k) {
     const double mass = invariant[bits(i, j)] + invariant[bits(i, k)] + invariant[bits(j, k)];
@@ -32,8 +31,8 @@ struct ColourOrders::Event {
     logarithm[triple] = std::log(mass);
     for (const std::size_t third : {i, j, k}) {
       const unsigned pair = triple ^ 1U << third;
-      dilogarithm[pair][third] = static_cast<float>(
-          dilogarithm_of_rest(invariant[pair] / mass, logarithm[pair] - logarithm[triple]));
+      shares[pair][third] =
+          PairShare::of(invariant[pair] / mass, logarithm[pair] - logarithm[triple]);
     }
   }
 };
@@ -77,6 +76,14 @@ std::size_t ColourOrders::along(const Order& order, std::size_t place) const {
   return order[place + 1 == partons_ ? 1 : place + 1];
 }
 
+std::array<const PairShare*, 3> ColourOrders::antenna_at(const Event& event, const Order& order,
+                                                         std::size_t place) const {
+  const std::size_t i = along(order, place);
+  const std::size_t j = along(order, place + 1);
+  const std::size_t k = along(order, place + 2);
+  return {&event.shares[bits(i, j)][k], &event.shares[bits(j, k)][i], &event.shares[bits(i, k)][j]};
+}
+
 ColourOrders::Event ColourOrders::canonical_event(Momenta momenta) const {
   Event event;
   const auto unsorted = annihilation_.rest_frame(momenta);
@@ -99,18 +106,21 @@ ColourOrders::Event ColourOrders::canonical_event(Momenta momenta) const {
   for (std::size_t i = 0; i < partons_; ++i) {
     const Momentum& p = unsorted[source[i]];
     event.partons[i] = conjugates ? reflected(p) : p;
+    event.logarithm[1U << i] = std::log(2 * p.e);
     for (std::size_t j = 0; j < i; ++j) {
       const double y =
           invariant_share(momenta, annihilation_.leg(source[i]), annihilation_.leg(source[j]));
       event.invariant[bits(i, j)] = y;
       event.logarithm[bits(i, j)] = std::log(y);
+      for (std::size_t k = 0; k < j; ++k) event.add_triple(i, j, k);
     }
   }
   return event;
 }
 
 // A dipole with the colour charge C adds C ln(s_ij / s) to the pole, and -C ln^2(s_ij / s) / 2 to
-// the finite part. C is N between neighbours, and -1 / N between the ends of the quark line.
+// the finite part. C is N between neighbours, and -1 / N between the ends of the quark line. Each
+// antenna of three neighbours adds its box.
 ColourOrders::Weights ColourOrders::weigh(const Event& event) const {
   Weights weights{.shares = {1}, .estimate = {0, collinear_pole_}};
   if (annihilation_.quarks() != 2) return weights;
@@ -127,6 +137,10 @@ ColourOrders::Weights ColourOrders::weigh(const Event& event) const {
       product *= event.invariant[pair];
       add_dipole(chains[k], kColours, pair);
     }
+    for (std::size_t place = 0; place + 2 < partons_; ++place) {
+      const auto shares = antenna_at(event, orders_[k], place);
+      chains[k].finite -= kColours * box(*shares[0], *shares[1]);
+    }
     total += weights.shares[k] = 1 / product;
   }
   add_dipole(weights.estimate, -1 / kColours, bits(0, 1));
@@ -138,15 +152,14 @@ ColourOrders::Weights ColourOrders::weigh(const Event& event) const {
   return weights;
 }
 
-void ColourOrders::fill(Event& event, const Weights& weights, double s, float* features) const {
+void ColourOrders::fill(const Event& event, const Weights& weights, double s,
+                        float* features) const {
   std::array<Momentum, kMaxPartons> directions;
   std::array<double, kSubsets> roots;
   for (std::size_t i = 0; i < partons_; ++i) {
     directions[i] = 1 / event.partons[i].e * event.partons[i];
-    event.logarithm[1U << i] = std::log(2 * event.partons[i].e);
     for (std::size_t j = 0; j < i; ++j) {
       roots[bits(i, j)] = std::sqrt(event.invariant[bits(i, j)]);
-      for (std::size_t k = 0; k < j; ++k) event.add_triple(i, j, k);
     }
   }
   const double log_s = std::log(s);
@@ -169,18 +182,13 @@ void ColourOrders::fill(Event& event, const Weights& weights, double s, float* f
           {root(i, j) * root(k, l), root(i, k) * root(j, l), root(i, l) * root(j, k)}, features);
     }
     for (std::size_t place = 0; place + 2 < partons_; ++place) {
-      const std::size_t i = along(order, place);
-      const std::size_t j = along(order, place + 1);
-      const std::size_t k = along(order, place + 2);
-      put(event.dilogarithm[bits(i, j)][k] - 1);
-      put(event.dilogarithm[bits(j, k)][i] - 1);
-      put(event.dilogarithm[bits(i, k)][j] - 1);
+      for (const PairShare* share : antenna_at(event, order, place)) put(share->dilogarithm - 1);
     }
   }
 }
 
 ColourOrders::Weights ColourOrders::compute(Momenta momenta, float* features) const {
-  Event event = canonical_event(momenta);
+  const Event event = canonical_event(momenta);
   const Weights weights = weigh(event);
   if (features != nullptr) fill(event, weights, partonic_s(momenta), features);
   return weights;

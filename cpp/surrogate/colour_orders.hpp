@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/annihilation.hpp"
+#include "core/antennae.hpp"
 #include "core/scale_dependence.hpp"
 
 namespace ampnn {
@@ -27,7 +28,7 @@ class ColourOrders {
 
   struct Weights {
     std::array<double, kMaxOrders> shares;
-    // At mu = sqrt(s): the soft limit of the antennae. Its pole is exact for up to three partons.
+    // At mu = sqrt(s): the antennae's logarithms and boxes. Up to three partons, the pole is exact.
     VirtualParts estimate;
   };
 
@@ -47,9 +48,12 @@ class ColourOrders {
 
   // The parton at a place on the line from the first quark to the first antiquark.
   std::size_t along(const Order& order, std::size_t place) const;
+  // The pairs ij, jk and ik of the three neighbours from that place on.
+  std::array<const PairShare*, 3> antenna_at(const Event& event, const Order& order,
+                                             std::size_t place) const;
   Event canonical_event(Momenta momenta) const;
   Weights weigh(const Event& event) const;
-  void fill(Event& event, const Weights& weights, double s, float* features) const;
+  void fill(const Event& event, const Weights& weights, double s, float* features) const;
 
   Annihilation annihilation_;
   std::size_t partons_;

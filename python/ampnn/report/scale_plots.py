@@ -84,7 +84,7 @@ def convergence_plot(scale: str, by_model: dict[str, Integral]) -> Plot:
     counts = np.unique(np.geomspace(min(10, len(order)), len(order), 120).astype(int))
 
     def running(terms: Floats) -> Floats:
-        return np.take(np.cumsum(terms[order]), counts - 1)
+        return np.asarray(np.cumsum(terms[order])[counts - 1])
 
     born = running(first.born)
     lines = [

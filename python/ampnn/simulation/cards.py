@@ -133,12 +133,16 @@ def _jet_process(card: LeptonCard, jets: int, *lines: str) -> list[str]:
 
 def _lepton_card(card: LeptonCard, generation: list[str]) -> str:
     variations = ["SCALE_VARIATIONS 0.25,1. 4.,1."] if card.generation.scale_variations else []
+    real_error = 10 * card.generation.integration_error  # of a part that is about a tenth
     nlo = "NLO_QCD_Mode Fixed_Order"
     return _text(
-        run=[*generation, *_lepton_collider(card), *variations],
+        # Weighted events need only a rough grid, and measure the cross section themselves.
+        run=[*generation, *_lepton_collider(card), *variations, "PSI_NOPT 6; PSI_MAXOPT 1"],
         processes=[
             *_jet_process(card, card.jets, nlo, "NLO_QCD_Part BVI", "Loop_Generator NNProvider"),
-            *_jet_process(card, card.jets, nlo, "NLO_QCD_Part RS"),
+            *_jet_process(
+                card, card.jets, nlo, "NLO_QCD_Part RS", f"Integration_Error {real_error:g}"
+            ),
         ],
         selector=[f"DurhamJets {card.jets} {card.cuts.jet_y}"],
     )
