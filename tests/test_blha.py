@@ -89,8 +89,8 @@ def test_signing_and_contracts(olp, tmp_path):
     [
         ("", "names no process"),
         ("Extra HelAvgInital no\n" + FIVE_LEGS, "line 1, 'Extra HelAvgInital no': unknown keyword"),
-        ("AmplitudeType Loop\n" + FIVE_LEGS, "supports loopinduced, loopsq"),
-        ("OperationMode CouplingsStrippedOff\n" + FIVE_LEGS, "include all couplings"),
+        ("AmplitudeType Loop\n" + FIVE_LEGS, "no tree amplitude"),
+        ("OperationMode CouplingsStrippedOff\n" + FIVE_LEGS, "includes all couplings"),
         ("AlphasPower 1\n" + FIVE_LEGS, "alpha_s is ordered as 1, but must be 3"),
         ("Extra NJetNf 4\n" + FIVE_LEGS, "NJetNf is ordered as 4, but must be 5"),
         ("MassiveParticles 5 6\n" + FIVE_LEGS, "the quarks in the loop are massless"),

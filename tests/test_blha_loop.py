@@ -27,7 +27,7 @@ Z_mass                   91.1876
 Z_width                  2.4952
 W_mass                   80.385
 W_width                  2.085
-sin_th_2                 0.222958
+sin_th_2                 0.222930264956
 H_mass                   125
 H_width                  0.00407
 top_mass                 173.21

@@ -16,7 +16,7 @@ def card_from(text, tmp_path):
     "path", [*ROOT.glob("examples/*.yaml"), *ROOT.glob("models/*.yaml")], ids=str
 )
 def test_committed_cards_are_valid(path):
-    assert read_card(path).process.startswith("21 21 -> 2")
+    assert read_card(path).process.startswith(("21 21 -> 2", "11 -11 -> "))
 
 
 def test_card_as_people_type_it(tmp_path):

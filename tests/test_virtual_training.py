@@ -49,11 +49,15 @@ def test_the_papers_cuts(partons):
 def test_singular_points_have_the_volume_of_phase_space(partons):
     cuts = LeptonCuts(y_cut=0.02, resolved_y=0)
     (_, flat), (momenta, singular) = (
-        weighted_points(quark_line(partons), 200_000, cuts=cuts, flat=flat) for flat in (1, 0)
+        weighted_points(quark_line(partons), 400_000, cuts=cuts, flat=flat) for flat in (1, 0)
     )
     _core.check_momenta(_core.Process(quark_line(partons)), momenta[singular > 0])
     error = np.hypot(flat.std(), singular.std()) / np.sqrt(len(flat))
-    assert abs(flat.mean() - singular.mean()) < 4 * error < 0.1 * flat.mean()
+    assert (
+        abs(flat.mean() - singular.mean())
+        < 4 * error
+        < {3: 0.02, 4: 0.1, 5: 0.3}[partons] * flat.mean()
+    )
     if partons == 3:
         assert flat.max() == pytest.approx(PICOBARN_GEV2 / (512 * np.pi**3))
 

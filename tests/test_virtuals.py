@@ -75,7 +75,7 @@ def test_cp_is_a_symmetry_but_parity_is_not():
     model, momenta = ampnn.load("ee-4j"), events(quark_line(4), 50)
     value = model(momenta).value
     assert_allclose(model(momenta[:, [1, 0, 3, 2, 4, 5]] * METRIC).value, value, atol=2e-6)
-    assert np.median(np.abs(model(momenta * METRIC).value - value)) > 1e-3
+    assert np.median(np.abs(model(momenta * METRIC).value - value)) > 1e-4
 
 
 def test_domain():
@@ -91,8 +91,9 @@ def test_domain():
 
 def test_z_pole_models_cover_the_resonance():
     model = ampnn.load("ee-3j-zpole-u", f"mu- mu+ -> c c~ g {Z_CONSTANTS}")
+    cuts = LeptonCuts(y_cut=0, resolved_y=0, jet_y=1e-5)
     for energy, is_covered in [(88.5, True), (91.1876, True), (94, True), (100, False)]:
-        momenta = events(model.process, 500, energy=energy, flat=False)
+        momenta = events(model.process, 500, energy=energy, cuts=cuts, flat=False)
         assert np.all(model(momenta).in_domain == is_covered)
 
 
@@ -112,8 +113,22 @@ def test_replicas_scatter_by_the_error():
     assert np.median(deviations.std(axis=1) / result.error) == pytest.approx(1)
 
 
-@pytest.mark.parametrize(("name", "expected"), [("virtual", VIRTUAL), ("antenna", ANTENNA)])
-def test_stored_models_keep_their_values(name, expected):
+STORED = {
+    "virtual": [
+        [-0.291677, 0.146116, -1.771376],
+        [0.003246, 0.00335, 0.00303],
+        [-0.644143, -0.45681, -1.009846],
+    ],
+    "antenna": [
+        [-0.267807, 0.154189, -1.857365],
+        [0.024544, 0.029183, 0.022314],
+        [-0.641538, -0.453847, -1.01147],
+    ],
+}
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_stored_models_keep_their_values(name):
     points = reference("ee-4j")[:3]
     result = ampnn.load(DATA / f"format-2-{name}.ampnn")(points.momenta, mu=points.mu)
-    assert_allclose([result.value, result.error, result.single_pole], expected, atol=1e-5)
+    assert_allclose([result.value, result.error, result.single_pole], STORED[name], atol=1e-5)

@@ -105,8 +105,9 @@ def sample(
         study = read_card(card)
         if process is not None:
             own = study.subprocesses[0] if isinstance(study, LeptonCard) else study.process
-            constants = _core.Process(own).constants
-            study = _card_for(card, str(_core.Process(process).with_constants(constants)))
+            if "[" not in process:
+                process = str(_core.Process(process).with_constants(_core.Process(own).constants))
+            study = _card_for(card, process)
         given = study.sampling.model_dump() | _given(points=points)
         settings = validated(type(study.sampling), given, "")
         sampling.sample(study.model_copy(update=_given(sampling=settings, seed=seed)), output)

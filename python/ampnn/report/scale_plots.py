@@ -55,8 +55,10 @@ def integrals(models: Models) -> Integrals:
 
 @styled
 def trajectory_plots(models: Models) -> list[Plot]:
-    values = new_axes(xlabel=_SCALE_LABEL, ylabel="k", xscale="log")
-    errors = new_axes(xlabel=_SCALE_LABEL, ylabel="|k - exact k|", xscale="log", yscale="log")
+    values = new_axes(xlabel=_SCALE_LABEL, ylabel="k")
+    errors = new_axes(xlabel=_SCALE_LABEL, ylabel="|k - exact k|", yscale="log")
+    for axes in (values, errors):
+        axes.set_xscale("log", base=2)
     lines = []
     for index, assessment in enumerate(models.values()):
         first = Assessment.of(assessment.model, assessment.points[:_TRAJECTORIES])

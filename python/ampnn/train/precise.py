@@ -9,7 +9,7 @@ from ampnn.model_file import Tensors, layer_tensors
 from ampnn.providers import envelope
 from ampnn.train.annealing import Fit, Loss, Schedule, error_loss, fit, robust_loss
 from ampnn.train.backend import Tensor
-from ampnn.train.calibration import error_tensors
+from ampnn.train.calibration import LOOP_INDUCED, error_tensors
 from ampnn.train.network import GatedEnsemble
 from ampnn.train.samples import Sample
 from ampnn.train.settings import PreciseTraining
@@ -95,6 +95,8 @@ def fit_precise(
         "output.mean": mean,
         "output.scale": scale,
         **layer_tensors("error.", errors.kernels()),
-        **error_tensors(features, logarithms, error, spread, learnt, len(training.value)),
+        **error_tensors(
+            features, logarithms, error, spread, learnt, len(training.value), LOOP_INDUCED
+        ),
         **domain_tensors("domain", features[fitted]),
     }

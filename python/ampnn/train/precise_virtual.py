@@ -12,7 +12,7 @@ from ampnn.domain import annihilation_domain
 from ampnn.model_file import Tensors, layer_tensors
 from ampnn.train.annealing import robust_loss
 from ampnn.train.backend import Tensor, ops
-from ampnn.train.calibration import error_growth, error_tensors
+from ampnn.train.calibration import VIRTUAL, error_growth, error_tensors
 from ampnn.train.precise import central_scaling, fit_errors, fit_values
 from ampnn.train.scaling import input_scaling
 from ampnn.train.settings import PreciseTraining
@@ -58,7 +58,7 @@ def fit_precise_virtual(
         "output.mean": mean / _core.DEFAULT_LOOP_FACTOR,
         "output.scale": scale / _core.DEFAULT_LOOP_FACTOR,
         **layer_tensors("error.", errors.kernels()),
-        **error_tensors(features, logarithms, error, spread, learnt, len(training)),
+        **error_tensors(features, logarithms, error, spread, learnt, len(training), VIRTUAL),
         "error.growth": error_growth((residuals / learnt[:, None])[len(training) :], _REACH),
         "bulk.mean": features[fitted].mean(axis=0),
         **annihilation_domain(_core.annihilation_features(legs, training.momenta)),
