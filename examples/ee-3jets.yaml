@@ -14,6 +14,6 @@ cuts:
   jet_y: 0.001
 
 generation:
-  events: 1000000
+  events: 400000
   scale_variations: true
   integration_error: 0.01

@@ -6,7 +6,7 @@ collider:
   energy: 1000
 
 sampling:
-  points: 25000
+  points: 22000
 
 training:
-  steps: 30000
+  steps: 20000

@@ -170,6 +170,13 @@ def test_example_needs_no_madgraph(tmp_path):
     assert np.interp(-2, (rate.low + rate.high) / 2, rate.values) == pytest.approx(0.33, abs=0.06)
     assert histograms["thrust"].low[0] == pytest.approx(0.06)
 
+    # Four jets are of second order in alpha_s, and three at NLO depend on the scale far less.
+    file = YodaFile(tmp_path / "histograms.yoda")
+    for name, expected, tolerance in [("next_rate", [1.248, 0.821], 0.002), ("rate", [1, 1], 0.08)]:
+        (path,) = (path for path in file.paths if path.endswith(f"/{name}"))
+        varied = [file.histogram(path, weight).values[5] for weight in sorted(file.weights(path))]
+        assert_allclose(varied / histograms[name].values[5], expected, atol=tolerance)
+
 
 def test_generation_needs_jets_and_their_models(tmp_path):
     card = tmp_path / "card.yaml"

@@ -1,4 +1,4 @@
-"""Sherpa's HepMC2 output, compressed and with its exact weights named."""
+"""Sherpa's HepMC2 output, compressed and with the same named weights in every event."""
 
 import gzip
 from pathlib import Path
@@ -36,6 +36,9 @@ def finish_event_file(source: Path, target: Path, exact_weights: bool) -> tuple[
                 ratios.append(surrogate / exact)
                 weights[f'"{EXACT_WEIGHT}"'] = weights.pop('"UserHook"')
                 weights[f'"{DIFFERENCE_WEIGHT}"'] = f"{exact - surrogate:.12e}"
+            # Only subtraction events have these, and Rivet tells weights apart by their places.
+            weights.pop('"Reweight_Type"', None)
+            weights.pop('"UserHook"', None)
             count = str(len(weights))
             event = " ".join([*fields[: _FIRST_WEIGHT - 1], count, *weights.values()])
             output.write(f"{event}\nN {count} {' '.join(weights)}\n".encode())

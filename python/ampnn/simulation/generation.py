@@ -122,7 +122,7 @@ def _shard_sizes(card: AnyCard) -> list[int]:
     """Fixed by the card alone, so that results do not depend on the number of cores."""
     events = card.generation.events
     # A weighted NLO event is cheap beside starting Sherpa and Rivet.
-    effort = events / 100 if isinstance(card, LeptonCard) else events
+    effort = events / 10 if isinstance(card, LeptonCard) else events
     shards = min(2 * math.ceil(math.sqrt(effort) / 100), math.ceil(effort / 100))
     return [(events + index) // shards for index in range(shards)]
 

@@ -8,7 +8,7 @@ from ampnn.card import AnyCard, LeptonCard
 from ampnn.simulation.programs import run_program
 
 # Sherpa's bookkeeping, which Rivet would take for variations.
-_NOT_VARIATIONS = "MEWeight,WeightNormalisation,NTrials,Reweight_Type,UserHook"
+_NOT_VARIATIONS = "MEWeight,WeightNormalisation,NTrials"
 
 
 def _own_analysis(card: AnyCard) -> str:
