@@ -6,7 +6,7 @@ collider:
   energy: 1000
 
 sampling:
-  points: 100000
+  points: 200000
 
 training:
   steps: 80000

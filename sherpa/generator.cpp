@@ -48,8 +48,7 @@ class Generator final : public PHASIC::ME_Generator_Base {
     ATOOLS::rpa->gen.AddCitation(
         1,
         "ampnn's surrogates follow \\cite{Aylett-Bullock:2021hmo,Maitre:2023dqz}, and its exact "
-        "amplitudes use "
-        "COLLIER \\cite{Denner:2016kdg}.");
+        "amplitudes use COLLIER \\cite{Denner:2016kdg}.");
     go_first();
     // While recording, the matrix element is only a guide for the integrator.
     if (settings_.record > 0) ATOOLS::rpa->gen.SetNumberOfEvents(0);
@@ -59,8 +58,7 @@ class Generator final : public PHASIC::ME_Generator_Base {
   PHASIC::Process_Base* InitializeProcess(const PHASIC::Process_Info& info, bool /*add*/) override {
     if (info.m_loopgenerator != Name() && info.m_megenerator != Name()) return nullptr;
     if (is_for_tree_generator(info)) return nullptr;
-    if (info.m_ckkw != 0)
-      stop("multi-jet merging (CKKW) of loop-induced processes is not supported");
+    if (info.m_ckkw != 0) stop("loop-induced multi-jet merging (CKKW) is not supported");
     if (info.m_ii.IsGroup() || info.m_fi.IsGroup()) {
       stop(
           "a container such as 93 stands for many channels, each of which needs a model: "

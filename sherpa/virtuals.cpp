@@ -6,6 +6,7 @@
 
 #include "ATOOLS/Org/Message.H"
 #include "ATOOLS/Org/Run_Parameter.H"
+#include "MODEL/Main/Running_AlphaS.H"
 #include "PHASIC++/Process/Virtual_ME2_Base.H"
 #include "core/text.hpp"
 
@@ -25,12 +26,26 @@ bool has_exact(const Settings& settings) {
   return !settings.exact.empty() && lower(settings.exact) != "none";
 }
 
+// Sherpa's own alpha_s has six flavours above the top mass, and a PDF set's may have five. Only
+// its slope tells: that of 2 pi / alpha_s in ln(mu^2) is 11/2 - n_f / 3.
+bool top_runs_in_alpha_s(double top_mass) {
+  const auto inverse = [&](double logarithm) {
+    return 1 / (kLoopFactor * (*MODEL::as)(top_mass * top_mass * std::exp(logarithm)));
+  };
+  return (inverse(-0.5) - inverse(-1.5)) - (inverse(1.5) - inverse(0.5)) > 1.0 / 6;
+}
+
 // Sherpa multiplies its three numbers by the Born and by alpha_s / 2 pi. The base class's defaults
 // are BLHA's conventions: CDR, with the factor (4 pi)^eps / Gamma(1 - eps).
 class Virtual final : public PHASIC::Virtual_ME2_Base {
  public:
   Virtual(const PHASIC::Process_Info& info, OlpProcess* olp)
-      : Virtual_ME2_Base(info, info.ExtractFlavours()), olp_(olp) {}
+      : Virtual_ME2_Base(info, info.ExtractFlavours()), olp_(olp) {
+    if (olp == nullptr) return;
+    const Process& process = olp->subprocess().provider().process();
+    top_mass_ = process.top_mass();
+    if (top_runs_in_alpha_s(top_mass_)) top_running_ = process.alpha_s_power() / 3.0;
+  }
 
   void Calc(const ATOOLS::Vec4D_Vector& momenta) override {
     if (olp_ == nullptr) return current->require_complete();
@@ -38,6 +53,10 @@ class Virtual final : public PHASIC::Virtual_ME2_Base {
     m_res.IR2() = slots[0] / kLoopFactor;
     m_res.IR() = slots[1] / kLoopFactor;
     m_res.Finite() = slots[2] / kLoopFactor;
+    // The k-factor is for a Born with the five-flavour coupling.
+    if (const double ratio = m_mur2 / (top_mass_ * top_mass_); ratio > 1) {
+      m_res.Finite() -= top_running_ * std::log(ratio);
+    }
     // Sherpa does not tell a point's weight, but its integrator draws points like their weights.
     const auto unanswered = static_cast<double>(olp_->subprocess().unanswered());
     const auto calls = static_cast<double>(olp_->calls());
@@ -50,6 +69,7 @@ class Virtual final : public PHASIC::Virtual_ME2_Base {
 
  private:
   OlpProcess* olp_;
+  double top_mass_ = 0, top_running_ = 0;
 };
 
 }  // namespace

@@ -1,17 +1,20 @@
 """Virtual corrections inside real Sherpa, and NLO studies with Rivet."""
 
+import itertools
 import re
 
 import numpy as np
 import pytest
+import yaml
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ampnn
 from ampnn.card import LeptonCard
+from ampnn.card.leptons import LeptonCuts
 from ampnn.external.settings import find_madgraph
 from ampnn.histograms import YodaFile
 from ampnn.simulation.cards import run_card
-from annihilation import Z_CONSTANTS, durham, spoiled, stand_in_exact
+from annihilation import Z_CONSTANTS, durham, events, spoiled, stand_in_exact
 from support import ROOT, event_table, refusal, run
 
 JETS = f"e- e+ -> j j j {Z_CONSTANTS}"
@@ -64,6 +67,22 @@ def test_the_poles_cancel_those_of_sherpas_subtraction(tmp_path):
     coefficient = both / born / (alpha_s / (2 * np.pi))
     running = (11 / 2 - 5 / 3) * np.log(np.array([*SCALES.values()]) ** 2)
     assert_allclose(coefficient - coefficient[0], np.tile(running[:, None], 300), atol=2e-3)
+
+
+def test_the_number_of_flavours_in_alpha_s_cancels_at_nlo(tmp_path):
+    """At 1 TeV, Sherpa's own coupling has six, and is 2% above the PDF set's."""
+    constants = ["MASS[23]=91.188", "MASS[24]=80.419", "MASS[6]=173", "WIDTH[23]=2.441404"]
+    settings = [*constants, "BEAM_ENERGY_1=500", "BEAM_ENERGY_2=500", "SCALES=VAR{1e6}"]
+
+    def in_both(part):
+        runs = [(tmp_path / f"{part}{mode}", f"USE_PDF_ALPHAS={mode}") for mode in (5, 4)]
+        return [weights(*each, *settings, part=part)[0][0] for each in runs]
+
+    born, virtual = in_both("B"), in_both("V")
+    coupling = born[1] / born[0]
+    assert_allclose(coupling, 1.02, atol=0.005)
+    shift = virtual[1] / born[1] - coupling * virtual[0] / born[0]
+    assert_allclose(shift, 1 - coupling, rtol=0.2)
 
 
 def test_onnx_engine(tmp_path, central):
@@ -145,6 +164,16 @@ def test_stored_integration_is_keyed_on_the_model(tmp_path, part):
     assert [integrates(*settings) for settings in steps] == [True, False, True, True, False]
 
 
+def test_no_event_below_the_cut_reaches_the_plotted_thrust():
+    """The histogram starts at sqrt(2 y)."""
+    cuts = LeptonCuts(y_cut=1e-5, resolved_y=0)
+    partons = events("e- e+ -> d d~ g g", 4000, cuts=cuts, flat=False)[:, 2:]
+    sides = np.array([[1, *signs] for signs in itertools.product([1, -1], repeat=3)])
+    thrust = np.linalg.norm(sides @ partons[..., 1:], axis=2).max(axis=1) / 1000
+    resolution = np.array([durham(event)[-1] for event in partons])
+    assert 0.8 < np.max((1 - thrust) / np.sqrt(2 * resolution)) <= 1
+
+
 def read_histograms(folder):
     file = YodaFile(folder / "histograms.yoda")
     return {path.rpartition("/")[2]: file.histogram(path) for path in file.paths}
@@ -184,6 +213,8 @@ def test_generation_needs_jets_and_their_models(tmp_path):
     assert "needs all flavours" in refusal("generate", card, "-o", tmp_path / "events")
     card.write_text("process: e- e+ -> j j j\ncuts: {jet_y: 0.01}")
     assert "no model for 11 -11 -> 2 -2 21" in refusal("generate", card, "-o", tmp_path / "events")
+    card.write_text(f"process: {JETS}\ncuts: {{jet_y: 0.01}}")
+    assert "holds from 88" in refusal("generate", card, "-o", tmp_path / "events")
     assert "choose a subprocess" in refusal("sample", card, "-o", tmp_path / "points")
 
 
@@ -198,6 +229,25 @@ def test_study_of_one_subprocess(tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "NOT confirmed within the budget of 1,500 points" in page
     assert "The virtual cross section at three scales" in page
+
+
+@pytest.mark.slow
+def test_jets_train_their_own_models_and_are_reweighted(tmp_path):
+    card = stand_in_exact(tmp_path, *Z_ORDER)
+    settings = {
+        "process": JETS,
+        "collider": {"energy": 91.2},
+        "cuts": {"jet_y": 0.005},
+        "sampling": {"points": 2000},
+        "training": {"steps": 1500, "batch": 256},
+        "generation": {"events": 5000, "integration_error": 0.05},
+    }
+    card.write_text(card.read_text() + yaml.safe_dump(settings))
+    run("ampnn", "run", card, "-o", tmp_path)
+    assert {path.stem for path in tmp_path.glob("model-??~g.ampnn")} == {"model-dd~g", "model-uu~g"}
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert page.count("<h2>Points kept out of training") == 2
+    assert abs(float(re.search(r"exact k \S k of <strong>(\S+)", page)[1])) < 1e-2
 
 
 @pytest.mark.slow

@@ -117,7 +117,7 @@ def _lepton_collider(card: LeptonCard) -> list[str]:
         *(f"BEAM_{i} {codes[i - 1]}; BEAM_ENERGY_{i} {collider.energy / 2}" for i in (1, 2)),
         # The beams do not radiate. Sherpa can vary the scale only if alpha_s is a PDF set's.
         "PDF_LIBRARY_1 None; PDF_LIBRARY_2 None; PDF_LIBRARY LHAPDFSherpa; PDF_SET None",
-        f"USE_PDF_ALPHAS 4; ALPHAS_PDF_SET {collider.pdf}",
+        f"USE_PDF_ALPHAS 5; ALPHAS_PDF_SET {collider.pdf}",
         f"SCALES VAR{{sqr({card.scale})}}",
         "ME_SIGNAL_GENERATOR Comix",
         *_alpha(card),

@@ -70,6 +70,9 @@ def _models_by_subprocess(models: list[str], card: AnyCard) -> dict[str, str]:
             if trained and not names:
                 raise AmpnnError(f"none of the models is for {legs.names_str}")
             chosen[process] = names[0] if names else _core.shipped_model(legs)
+            lowest, highest = load(chosen[process]).description.energies
+            if not lowest <= card.collider.energy <= highest:
+                raise AmpnnError(f"'{chosen[process]}' holds from {lowest:g} to {highest:g} GeV")
         except AmpnnError as reason:
             chosen[process] = "exact"
             missing.append(str(reason))
