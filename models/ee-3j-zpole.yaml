@@ -1,4 +1,4 @@
-# Rebuilds ee-3j-zpole-d.ampnn and ee-3j-zpole-u.ampnn: see docs/models.md.
+# Rebuilds ee-3j-zpole-d.ampnn and ee-3j-zpole-u.ampnn: see docs/virtuals.md.
 # The masses and the width are Sherpa's defaults.
 process: e- e+ -> j j j [mt=173.21 mw=80.385 mz=91.1876 wz=2.4952]
 seed: 1

@@ -1,4 +1,4 @@
-# Rebuilds ee-3j.ampnn: see docs/models.md.
+# Rebuilds ee-3j.ampnn: see docs/virtuals.md.
 process: e- e+ -> d d~ g
 seed: 1
 

@@ -1,4 +1,4 @@
-# Rebuilds ee-4j.ampnn: see docs/models.md.
+# Makes a model like ee-4j.ampnn: see docs/virtuals.md.
 process: e- e+ -> d d~ g g
 seed: 1
 

@@ -1,4 +1,4 @@
-# Rebuilds ee-5j.ampnn: see docs/models.md.
+# Makes a model like ee-5j.ampnn: see docs/virtuals.md.
 process: e- e+ -> d d~ g g g
 seed: 1
 

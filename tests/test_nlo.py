@@ -14,7 +14,7 @@ from ampnn.card.leptons import LeptonCuts
 from ampnn.external.settings import find_madgraph
 from ampnn.histograms import YodaFile
 from ampnn.simulation.cards import run_card
-from annihilation import Z_CONSTANTS, durham, events, spoiled, stand_in_exact
+from annihilation import Z_CONSTANTS, durham, spoiled, stand_in_exact, weighted_points
 from support import ROOT, event_table, refusal, run
 
 JETS = f"e- e+ -> j j j {Z_CONSTANTS}"
@@ -167,7 +167,8 @@ def test_stored_integration_is_keyed_on_the_model(tmp_path, part):
 def test_no_event_below_the_cut_reaches_the_plotted_thrust():
     """The histogram starts at sqrt(2 y)."""
     cuts = LeptonCuts(y_cut=1e-5, resolved_y=0)
-    partons = events("e- e+ -> d d~ g g", 4000, cuts=cuts, flat=False)[:, 2:]
+    momenta, weight = weighted_points("e- e+ -> d d~ g g", 20_000, cuts=cuts, flat=False)
+    partons = momenta[weight > 0, 2:]
     sides = np.array([[1, *signs] for signs in itertools.product([1, -1], repeat=3)])
     thrust = np.linalg.norm(sides @ partons[..., 1:], axis=2).max(axis=1) / 1000
     resolution = np.array([durham(event)[-1] for event in partons])
