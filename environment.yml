@@ -12,7 +12,7 @@ dependencies:
   - collier
   - eigen
   - nlohmann_json
-  - onnxruntime-cpp=*=*cpu
+  - onnxruntime-cpp=1.24=*cpu
   - cxx-compiler
   - c-compiler
   - fortran-compiler

@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ampnn
 from ampnn import _core
-from ampnn.train.early_stopping import fit_until_stopped
+from ampnn.train.early_stopping import Callbacks, fit_until_stopped
+from ampnn.train.fks import squared_error
 from ampnn.train.network import dense_kernels
 from ampnn.train.settings import FksTraining, NaiveTraining
 from ampnn.train.training import train
@@ -92,12 +93,12 @@ def test_a_replica_trains_as_in_keras_fit(loss):
     x = rng.normal(size=(40, 4))
     y = 5 + np.sin(x[:, 0]) + rng.normal(size=40)
     settings = NaiveTraining(replicas=4, layers=(12,), learning_rate=0.02, patience=8, loss=loss)
-    shift = np.array([5.0])
-    ours = fit_until_stopped("test", x, y[None], shift, settings, np.random.default_rng(0))
+    objective = squared_error(y[:, None], np.array([5.0]), loss == "msle")
+    ours = fit_until_stopped("test", x, objective, settings, np.random.default_rng(0), Callbacks())
 
     rng = np.random.default_rng(0)
     orders = rng.permuted(np.tile(np.arange(40, dtype=np.int32), (4, 1)), axis=1)
-    starts = dense_kernels([4, 12], 4, rng)
+    starts = dense_kernels([4, 12, 1], 4, rng)
     for replica in (0, 3):
         layers = [keras.layers.Dense(12, "tanh"), keras.layers.Dense(1)]
         model = keras.Sequential([keras.Input((4,)), *layers, keras.layers.Rescaling(1, 5)])

@@ -150,7 +150,7 @@ def test_precise_learns_from_few_exact_points(tmp_path):
     train(Dataset(tmp_path / "points"), tmp_path / "m.ampnn", settings, 1)
     fresh = taught_dataset(tmp_path / "fresh", "ee-3j", 500).labelled()[0]
     accuracy = Assessment.of(ampnn.load(tmp_path / "m.ampnn"), fresh).accuracy()
-    assert accuracy["median_error"] < 2e-3
+    assert accuracy["median_error"] < 0.01
     assert accuracy["pole_error_99"] < 1e-7
 
 

@@ -11,7 +11,15 @@ from ampnn import AmpnnError
 from ampnn.card.leptons import LeptonCuts
 from ampnn.validation import Assessment
 from ampnn.virtuals import at_scale
-from annihilation import LOOP, REFERENCES, Z_CONSTANTS, events, quark_line, reference
+from annihilation import (
+    LOOP,
+    REFERENCES,
+    Z_CONSTANTS,
+    events,
+    quark_line,
+    reference,
+    weighted_points,
+)
 from kinematics import METRIC, random_frame
 from support import DATA
 
@@ -83,10 +91,12 @@ def test_domain():
     assert model(momenta).in_domain.all()
     assert not model(0.99 * momenta).in_domain.any()
     loose = LeptonCuts(y_cut=1e-7, resolved_y=0)
-    singular = events(quark_line(4), 3000, cuts=loose, flat=False)
+    momenta, weight = weighted_points(quark_line(4), 10_000, cuts=loose, flat=False)
+    singular = momenta[weight > 0]
     energies = np.sort(singular[:, 2:, 0], axis=1)
-    assert not model(singular[energies[:, 0] < 0.01]).in_domain.any()
-    assert not model(singular[energies[:, 1] < 20]).in_domain.any()
+    for rows in (energies[:, 0] < 0.01, energies[:, 1] < 20):  # one far too soft, or two soft
+        assert rows.sum() > 100
+        assert not model(singular[rows]).in_domain.any()
 
 
 def test_z_pole_models_cover_the_resonance():

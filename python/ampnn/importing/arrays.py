@@ -110,8 +110,8 @@ def _loop_induced_points(
 ) -> Points:
     """At the default couplings."""
     value = arrays["value"] * (alpha_s / arrays.get("alpha_s", alpha_s)) ** process.alpha_s_power
-    value *= (factor or 1) * coupling_factor(str(process))
-    value /= coupling_factor(str(process), alpha_s, alpha)
+    value *= coupling_factor(str(process)) / coupling_factor(str(process), alpha_s, alpha)
+    value *= factor or 1
     if _core.has_exact(process) and flavours == _core.EXACT_LIGHT_FLAVOURS:
         spot_check(process, arrays["momenta"], value, factor or 1)
     elif factor is None:

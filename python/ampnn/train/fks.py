@@ -31,6 +31,17 @@ def _signed_logarithm(x: Tensor) -> Tensor:
     return ops.where(x < 0, -1.0, 1.0) * ops.log1p(ops.where(x < 0, -x, x))
 
 
+def squared_error(targets: Floats, shifts: Floats, is_logarithmic: bool) -> Objective:
+    """For one network for each column of `targets`, which learns that column less its shift."""
+
+    def loss(outputs: Tensor, columns: Tensor) -> Tensor:
+        pair = outputs[..., 0] + columns[..., 1], columns[..., 0]
+        ours, theirs = map(_signed_logarithm, pair) if is_logarithmic else pair
+        return ops.square(ours - theirs)
+
+    return Objective(np.stack(np.broadcast_arrays(targets, shifts)).T, loss, loss)
+
+
 def _fit_region(
     stage: str,
     momenta: Floats,
@@ -42,14 +53,8 @@ def _fit_region(
     input_scaling = _scaling(momenta.reshape(-1, 4), settings.scaling)
     x = ((momenta - input_scaling[0]) / input_scaling[1]).reshape(len(momenta), -1)
     shifts, scales = _scaling(values, settings.scaling)
-
-    def loss(outputs: Tensor, columns: Tensor) -> Tensor:
-        pair = outputs[..., 0] + columns[..., 1], columns[..., 0]
-        ours, theirs = map(_signed_logarithm, pair) if settings.loss == "msle" else pair
-        return ops.square(ours - theirs)
-
-    tables = np.stack(np.broadcast_arrays(values / scales, shifts / scales)).T
-    kernels = fit_until_stopped(stage, x, Objective(tables, loss, loss), settings, rng, Callbacks())
+    objective = squared_error(values / scales, shifts / scales, settings.loss == "msle")
+    kernels = fit_until_stopped(stage, x, objective, settings, rng, Callbacks())
     return [
         Network(
             [kernel[column] for kernel in kernels],
