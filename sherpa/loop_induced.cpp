@@ -17,7 +17,6 @@
 #include "PHASIC++/Main/Process_Integrator.H"
 #include "PHASIC++/Process/ME_Generator_Base.H"
 #include "PHASIC++/Selectors/Combined_Selector.H"
-#include "core/envelope.hpp"
 #include "core/text.hpp"
 
 namespace ampnn::sherpa {
@@ -167,8 +166,7 @@ ATOOLS::Cluster_Amplitude* LoopInduced::core_amplitude(const ATOOLS::Vec4D_Vecto
   // Sherpa's amplitudes have all legs outgoing. Each parton's colour is the next one's anticolour,
   // but an antiquark has no colour, and the quark after it no anticolour.
   constexpr int kFirstColour = 500;
-  const auto order = Envelope(subprocess().provider().process())
-                         .draw_order(to_momenta(momenta), ATOOLS::ran->Get());
+  const auto order = subprocess().envelope().draw_order(to_momenta(momenta), ATOOLS::ran->Get());
   std::vector<ATOOLS::ColorID> colours(momenta.size(), ATOOLS::ColorID(0, 0));
   for (std::size_t i = 0; i < order.size(); ++i) {
     const std::size_t leg = order[i];

@@ -10,7 +10,6 @@
 #include <limits>
 
 #include "blha/contract.hpp"
-#include "core/envelope.hpp"
 #include "core/text.hpp"
 #include "kernels/dense.hpp"
 
@@ -287,8 +286,8 @@ int ampnn_replica_ratios(int label, const double* momenta, double* ratios) {
 int ampnn_colour_order(int label, const double* momenta, double random, int* legs) {
   return guarded([&] {
     const Subprocess& subprocess = find(label);
-    const auto order = ampnn::Envelope(subprocess.provider().process())
-                           .draw_order(Legs(subprocess, momenta).momenta(), random);
+    const auto order =
+        subprocess.envelope().draw_order(Legs(subprocess, momenta).momenta(), random);
     std::ranges::transform(order, non_null(legs),
                            [](std::size_t leg) { return static_cast<int>(leg); });
     return static_cast<int>(order.size());

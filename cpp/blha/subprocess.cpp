@@ -83,6 +83,7 @@ Subprocess::Subprocess(const Process& process, const Options& options)
     if (is_external(options.exact)) identity_ += exact()->description().identity;
   }
   if (process.is_loop_induced()) {
+    envelope_.emplace(process);
     factor_ = conversion_factor(process, {}, options.normalisation);
     return;
   }
@@ -93,6 +94,11 @@ Subprocess::Subprocess(const Process& process, const Options& options)
     corrector_ = std::make_unique<reweighting::VirtualCorrector>(options.policy, *provider_,
                                                                  exact(), options.audit);
   }
+}
+
+const Envelope& Subprocess::envelope() const {
+  if (!envelope_) throw Error(provider_->process().legs_str() + " is not loop-induced");
+  return *envelope_;
 }
 
 const std::shared_ptr<const Provider>& Subprocess::exact() const {

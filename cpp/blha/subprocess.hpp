@@ -11,6 +11,7 @@
 
 #include "ampnn/provider.hpp"
 #include "blha/constants.hpp"
+#include "core/envelope.hpp"
 #include "core/normalisation.hpp"
 #include "reweighting/record.hpp"
 #include "reweighting/virtual_corrector.hpp"
@@ -50,6 +51,8 @@ class Subprocess {
   Subprocess(const Process& process, const Options& options);
 
   const Provider& provider() const { return *provider_; }
+  // Throws Error for a virtual correction.
+  const Envelope& envelope() const;
   const std::string& summary() const { return summary_; }
   // Changes whenever the served values do.
   const std::string& identity() const { return identity_; }
@@ -84,6 +87,7 @@ class Subprocess {
   std::optional<Result> fallback(const Point& point, const Result& own) const;
 
   std::shared_ptr<Provider> provider_;
+  std::optional<Envelope> envelope_;
   double factor_ = 1;
   double scheme_shift_ = 0;  // of a finite part, at alpha_s = 1
   Options options_;

@@ -110,7 +110,6 @@ void bind_providers(py::module_& module) {
       .def_property_readonly("names_str", &Process::names_str)
       .def_property_readonly("is_annihilation", &Process::is_annihilation)
       .def("require_learnable", &Process::require_learnable)
-      .def("with_lightest_flavours", &Process::with_lightest_flavours)
       .def("with_constants", &Process::with_constants)
       .def_property_readonly("alpha_s_power", &Process::alpha_s_power)
       .def_property_readonly("alpha_power", &Process::alpha_power)
@@ -151,9 +150,6 @@ void bind_providers(py::module_& module) {
   module.def("is_diphoton", &is_diphoton);
   module.def("coupling_factor", [](const Process& process, double alpha_s, double alpha) {
     return coupling_factor(process, {.alpha_s = alpha_s, .alpha = alpha});
-  });
-  module.def("lowest_order_factor", [](const Process& process, double alpha_s, double alpha) {
-    return lowest_order_factor(process, {.alpha_s = alpha_s, .alpha = alpha});
   });
   module.def("export_onnx", [](const std::string& name) { return py::bytes(export_onnx(name)); });
   module.def("serves_legs", &serves_legs);

@@ -53,10 +53,10 @@ def _given(**options: object) -> dict[str, object]:
 
 def _card_for(path: Path, process: str) -> "AnyCard":
     """For that one process, with its legs in that order."""
-    from ampnn.card import LeptonCard, read_card
+    from ampnn.card import read_card
 
     card, legs = read_card(path), _core.Process(process)
-    for part in card.parts() if isinstance(card, LeptonCard) else [card]:
+    for part in card.parts():
         own = _core.Process(part.process)
         if _core.serves_legs(own, legs) and own.constants == legs.constants:
             return part.model_copy(update={"process": str(legs)})
@@ -95,7 +95,7 @@ def sample(
     seed: Seed = None,
 ) -> None:
     """Draw phase-space points into a dataset."""
-    from ampnn.card import LeptonCard, read_card
+    from ampnn.card import read_card
     from ampnn.card.protons import Sampling
     from ampnn.settings import validated
 
@@ -104,7 +104,7 @@ def sample(
 
         study = read_card(card)
         if process is not None:
-            own = study.subprocesses[0] if isinstance(study, LeptonCard) else study.process
+            own = study.subprocesses[0]
             if "[" not in process:
                 process = str(_core.Process(process).with_constants(_core.Process(own).constants))
             study = _card_for(card, process)

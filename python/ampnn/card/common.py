@@ -1,6 +1,6 @@
 """What the cards for both kinds of collider share."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field
 
@@ -66,3 +66,11 @@ class BaseCard(Section):
     seed: Annotated[Index, Field(lt=2**32)] = 1
     exact: Exact = Exact()
     target: Target = Target()
+
+    @property
+    def subprocesses(self) -> list[str]:
+        return [self.process]
+
+    def parts(self) -> list[Self]:
+        """A card for each subprocess's model."""
+        return [self]

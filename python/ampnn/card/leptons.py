@@ -141,7 +141,6 @@ class LeptonCard(BaseCard):
         return 1 / self.collider.inverse_alpha
 
     def parts(self) -> list[Self]:
-        """A card for each subprocess's model."""
         if not self.is_inclusive:
             return [self]
         cuts = LeptonCuts(y_cut=0, resolved_y=0, jet_y=self.cuts.jet_y)

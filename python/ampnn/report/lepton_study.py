@@ -10,11 +10,10 @@ from ampnn.providers import Provider, load
 from ampnn.report.page import write_page
 from ampnn.report.study import card_text, rivet_plots, total_path
 from ampnn.report.validation import Validation
-from ampnn.simulation.generation import HISTOGRAMS, read_results
+from ampnn.simulation.generation import HISTOGRAMS, Summary, read_results
 
 
-def _prediction(card: LeptonCard, events: Path) -> dict[str, object]:
-    summary, histograms = read_results(events)[0], YodaFile(events / HISTOGRAMS)
+def _prediction(card: LeptonCard, summary: Summary, histograms: YodaFile) -> dict[str, object]:
     total = histograms.histogram(total_path(card, histograms))
     cross_sections = {
         "Sherpa's integration": summary.integration,
@@ -33,17 +32,20 @@ def write_lepton_report(
     events: Path | None,
 ) -> None:
     seconds: Counter[str] = Counter()
-    for stages in [each.seconds for each in trained]:
-        seconds.update(stages)
+    for each in trained:
+        seconds.update(each.seconds)
+    prediction = None
     if events is not None:
-        seconds.update(read_results(events)[0].seconds)
+        summary = read_results(events)[0]
+        seconds.update(summary.seconds)
+        prediction = _prediction(card, summary, YodaFile(events / HISTOGRAMS))
     write_page(
         page,
         "lepton_study.html",
         card=card,
         card_text=card_text(card),
         providers=providers or [load(each.path) for each in trained],
-        prediction=None if events is None else _prediction(card, events),
+        prediction=prediction,
         validations=[(Validation.of_test_points(each, card.seed), each.target) for each in trained],
         seconds=seconds,
     )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ampnn.arrays import Floats
+from ampnn.dataset import monte_carlo_sum
 from ampnn.report.accuracy_plots import Models
 from ampnn.report.figures import Plot, add_legend, new_axes, styled
 from ampnn.validation import Assessment
@@ -39,7 +40,7 @@ class Integral(NamedTuple):
 
     @property
     def monte_carlo_error(self) -> float:
-        return float(np.sqrt(len(self.exact)) * self.exact.std())
+        return monte_carlo_sum(self.exact, len(self.exact))[1]
 
 
 type Integrals = dict[str, dict[str, Integral]]

@@ -54,7 +54,7 @@ def read_results(folder: Path) -> tuple[Summary, Floats]:
 
 def _models_by_subprocess(models: list[str], card: AnyCard) -> dict[str, str]:
     """A subprocess with no model gets "exact", if the card names a provider."""
-    processes = card.subprocesses if isinstance(card, LeptonCard) else [card.process]
+    processes = card.subprocesses
     if models == ["exact"] or (len(processes) == len(models) == 1 and models != ["shipped"]):
         return dict.fromkeys(processes, models[0])
     if isinstance(card, Card) and len(models) > 1:

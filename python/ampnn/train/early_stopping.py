@@ -80,7 +80,7 @@ class _Progress:
         return np.asarray(better)
 
 
-def _compile_epoch(objective: Objective, activation: str) -> Any:
+def _compile_epoch(objective: Objective, activation: str, needs_ratio: bool) -> Any:
     def epoch(
         stack: _Stack,
         data: list[Tensor],
@@ -110,13 +110,16 @@ def _compile_epoch(objective: Objective, activation: str) -> Any:
             return stack._replace(kernels=kernels, optimisers=[adam for adam, _ in moves])
 
         stack = ops.fori_loop(0, batches.shape[0], take_step, stack)
+        monitor = mean(objective.monitor, stack.kernels, validation)
+        if not needs_ratio:
+            return stack, monitor, ops.ones_like(monitor)
         # As many training points as there are validation points stand for them all.
         trained = ops.reshape(ops.transpose(batches, (1, 0, 2)), (batches.shape[1], -1))
         seen, unseen = (
             mean(objective.loss, stack.kernels, rows)
             for rows in (trained[:, : validation.shape[1]], validation)
         )
-        return stack, mean(objective.monitor, stack.kernels, validation), seen / unseen
+        return stack, monitor, seen / unseen
 
     return compiled(epoch)
 
@@ -148,7 +151,7 @@ def fit_until_stopped(
     offsets = ops.convert_to_tensor(stacked[:, None] // settings.replicas * points, "int32")
     stack = _Stack(kernels, [Adam.start(kernel) for kernel in kernels], offsets)
     progress = _Progress(copies, settings, callbacks)
-    advance = _compile_epoch(objective, settings.activation)
+    advance = _compile_epoch(objective, settings.activation, callbacks.least_ratio > 0)
     with progress_bar(stage, copies, "networks") as bar:
         for epoch in range(settings.epochs):
             running = progress.running()[stacked]
