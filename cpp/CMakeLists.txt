@@ -31,20 +31,21 @@ add_library(ampnn SHARED
   reweighting/policy.cpp
   reweighting/record.cpp
   reweighting/virtual_corrector.cpp
+  sampling/adaptive_channel.cpp
   sampling/annihilation_space.cpp
+  sampling/collider_mapping.cpp
   sampling/cuts.cpp
+  sampling/mixture.cpp
   sampling/phase_space.cpp
   surrogate/antenna.cpp
   surrogate/antenna_inputs.cpp
   surrogate/colour_orders.cpp
   surrogate/engine.cpp
   surrogate/features.cpp
-  surrogate/fks.cpp
   surrogate/model_file.cpp
   surrogate/onnx.cpp
+  surrogate/packed_network.cpp
   surrogate/partition.cpp
-  surrogate/precise.cpp
-  surrogate/precise_virtual.cpp
   surrogate/surrogate.cpp)
 target_include_directories(ampnn PUBLIC include .)
 target_compile_features(ampnn PUBLIC cxx_std_20)
@@ -54,21 +55,26 @@ target_link_libraries(ampnn PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json $
 install(TARGETS ampnn DESTINATION lib)
 install(DIRECTORY include/ DESTINATION include)
 
-# Eigen fixes its instruction set at compile time, so each set gets a module with hidden symbols.
+# Eigen fixes its instruction set at compile time, so each set gets a module with hidden symbols. It
+# holds the networks, and its own build of what the fast methods compute around them.
 function(add_kernel instruction_set)
   set(target ampnn_kernel_${instruction_set})
-  add_library(${target} MODULE kernels/dense.cpp)
-  target_include_directories(${target} PRIVATE .)
-  target_compile_features(${target} PRIVATE cxx_std_20)
-  target_compile_options(${target} PRIVATE -ffp-contract=fast ${ARGN})
-  target_link_libraries(${target} PRIVATE Eigen3::Eigen)
-  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  add_library(${target} MODULE
+    kernels/dense.cpp kernels/fks.cpp kernels/precise.cpp kernels/precise_virtual.cpp
+    core/annihilation.cpp surrogate/colour_orders.cpp surrogate/features.cpp)
+  # Left to fuse products as it likes, the compiler would round one point and a pack differently.
+  target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno ${ARGN})
+  target_link_libraries(${target} PRIVATE ampnn Eigen3::Eigen)
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  set_target_properties(${target} PROPERTIES
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD ON)
   install(TARGETS ${target} DESTINATION lib)
 endfunction()
+set_source_files_properties(kernels/dense.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 add_kernel(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   add_kernel(avx2 -mavx2 -mfma)
-  add_kernel(avx512 -mavx512f -mavx512dq -mfma)
+  add_kernel(avx512 -mavx512f -mavx512dq -mfma -mprefer-vector-width=512)
 endif()
 
 find_library(ONNX_RUNTIME_LIBRARY onnxruntime)
@@ -101,7 +107,7 @@ add_library(ampnn_blha OBJECT
 target_link_libraries(ampnn_blha PUBLIC ampnn)
 add_library(ampnn_olp SHARED)
 target_link_libraries(ampnn_olp PRIVATE ampnn_blha)
-target_link_options(ampnn_olp PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/blha/exports.map")
+target_link_options(ampnn_olp PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 install(TARGETS ampnn_olp DESTINATION lib)
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)

@@ -12,8 +12,8 @@ endif()
 
 # Sherpa's own symbols come from the program that loads the plugin.
 add_library(SherpaNNProvider MODULE
-  durham_selector.cpp generator.cpp hook.cpp lhe_output.cpp loop_induced.cpp named_weights.cpp
-  olp_process.cpp run_card.cpp virtuals.cpp)
+  channel.cpp durham_selector.cpp generator.cpp hook.cpp lhe_output.cpp loop_induced.cpp
+  named_weights.cpp olp_process.cpp run_card.cpp virtuals.cpp)
 target_include_directories(SherpaNNProvider SYSTEM PRIVATE ${sherpa_incdir})
 target_link_libraries(SherpaNNProvider PRIVATE ampnn_blha)
 target_link_options(SherpaNNProvider PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

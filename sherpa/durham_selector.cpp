@@ -47,7 +47,8 @@ class DurhamSelector final : public PHASIC::Selector_Base {
       const ATOOLS::Vec4D& p = momenta[leg];
       if (flavours[leg].Strong()) partons_.push_back({p[0], p[1], p[2], p[3]});
     }
-    const bool fails = stopping([&] { return durham_resolutions(partons_)[jets_] <= resolution_; });
+    const bool fails =
+        stopping([&] { return durham_resolutions<double>(partons_)[jets_] <= resolution_; });
     return m_sel_log->Hit(fails) == 0;
   }
 

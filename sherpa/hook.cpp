@@ -110,7 +110,8 @@ class Hook final : public SHERPA::Userhook_Base {
 
   ATOOLS::Return_Value::code treat(ATOOLS::Blob& signal) {
     auto* process = handler_->Process()->Get<LoopInduced>();
-    Record record = process == nullptr ? Record{} : process->record();
+    const bool needs_record = process != nullptr && (audit_ || has_lhe_ || named_weights_);
+    Record record = needs_record ? process->record() : Record{};
     record.seed = seed_;
     record.number = events_++;
     // The subevents of another generator's NLO process stay as they are.

@@ -11,19 +11,25 @@
 #include "ATOOLS/Org/Run_Parameter.H"
 #include "MODEL/Main/Model_Base.H"
 #include "PDF/Main/Cluster_Definitions_Base.H"
+#include "PDF/Main/ISR_Handler.H"
 #include "PHASIC++/Channels/Multi_Channel.H"
 #include "PHASIC++/Channels/Rambo.H"
 #include "PHASIC++/Main/Phase_Space_Handler.H"
 #include "PHASIC++/Main/Process_Integrator.H"
 #include "PHASIC++/Process/ME_Generator_Base.H"
 #include "PHASIC++/Selectors/Combined_Selector.H"
+#include "channel.hpp"
 #include "core/text.hpp"
 
 namespace ampnn::sherpa {
 namespace {
 
 // Of what WriteOut stores.
-constexpr const char* kStoredFormat = "2";
+constexpr const char* kStoredFormat = "3";
+
+// Of the cross section, in events above the maximum of unweighting. With the error of its estimate,
+// it stays below 0.1%.
+constexpr double kOverweightShare = 5e-4;
 
 double running(const MODEL::Coupling_Map& couplings, const char* name) {
   const MODEL::Coupling_Data* coupling = couplings.Get(name);
@@ -85,6 +91,7 @@ double LoopInduced::Partonic(const ATOOLS::Vec4D_Vector& momenta, int mode) {
   if (mode == 1) return m_mewgtinfo.m_B = m_lastxs;
   if (Selector()->Result() == 0) return m_mewgtinfo.m_B = m_lastxs = 0;
   p_scale->CalculateScale(momenta);
+  if (is_rough_) return m_lastxs = subprocess().envelope()(Momenta(to_momenta(momenta)));
   const auto [slots, accuracy] =
       olp_->evaluate(momenta, std::sqrt(p_scale->Scale(ATOOLS::stp::ren)),
                      running(m_cpls, "Alpha_QCD"), running(m_cpls, "Alpha_QED"));
@@ -92,7 +99,13 @@ double LoopInduced::Partonic(const ATOOLS::Vec4D_Vector& momenta, int mode) {
   return m_mewgtinfo.m_B = m_lastxs = slots[0] * KFactor();
 }
 
+// Sherpa asks for this unless the card names an INTEGRATOR. It then derives channels for the
+// initial state from Rambo, so ours can take the place of both only afterwards.
 bool LoopInduced::FillIntegrator(PHASIC::Phase_Space_Handler* handler) {
+  if (fits_channel(*p_int)) {
+    channel_.emplace(subprocess().provider().process(), ATOOLS::rpa->gen.Ecms(),
+                     [] { return ATOOLS::ran->Get(); });
+  }
   handler->FSRIntegrator()->DropAllChannels();
   handler->FSRIntegrator()->Add(
       new PHASIC::Rambo(static_cast<int>(m_nin), static_cast<int>(m_nout), m_flavs.data(), p_gen));
@@ -116,6 +129,7 @@ void LoopInduced::WriteOut(const std::string& folder) {
   file.Open();
   *file << total_weight_ << ' ' << unanswered_weight_ << '\n';
   for (const double weight : error_profile_.weights) *file << std::format("{}\n", weight);
+  if (channel_) channel_->write(*file);
 }
 
 bool LoopInduced::ReadIn(const std::string& folder) {
@@ -123,11 +137,58 @@ bool LoopInduced::ReadIn(const std::string& folder) {
   if (!file.Open()) return false;
   *file >> total_weight_ >> unanswered_weight_;
   for (double& weight : error_profile_.weights) *file >> weight;
+  if (channel_) channel_->read(*file);
   return !file->fail();
 }
 
-bool LoopInduced::CalculateTotalXSec(const std::string& result_path, bool create) {
-  const bool success = Single_Process::CalculateTotalXSec(result_path, create);
+void LoopInduced::prepare_integration(const std::string& result_path) {
+  PHASIC::Phase_Space_Handler& handler = *p_int->PSHandler();
+  p_int->Reset();
+  p_int->ISR()->SetPartonMasses(m_flavs);
+  handler.InitCuts();
+  p_int->ISR()->SetSprimeMin(handler.Cuts()->Smin());
+  handler.CreateIntegrators();
+  if (channel_) install_channel(*channel_, handler);
+  p_int->SetResultPath(result_path);
+  p_int->ReadResults();
+  handler.InitIncoming();
+}
+
+// An exact amplitude is too slow to adapt to.
+void LoopInduced::adapt_channel() {
+  const auto trial = [this](bool is_rough) {
+    return [this, is_rough] {
+      is_rough_ = is_rough;
+      return p_int->PSHandler()->Differential();
+    };
+  };
+  const Effort effort(m_pinfo);
+  msg_Info() << "NNProvider: adapting the phase space of " << olp_->name() << '\n';
+  stopping([&] {
+    channel_->adapt({trial(true), trial(!subprocess().is_surrogate())}, effort.steps,
+                    2 * effort.points);
+  });
+  is_rough_ = false;
+  unanswered_seen_ = subprocess().unanswered();
+}
+
+void LoopInduced::integrate() {
+  PHASIC::Phase_Space_Handler& handler = *p_int->PSHandler();
+  const long stored_points = p_int->Points();
+  if (channel_ && stored_points == 0) adapt_channel();
+  handler.Integrate();  // it stores its results after each step
+  if (channel_ && subprocess().is_surrogate() && p_int->Points() > stored_points) {
+    const Effort effort(m_pinfo);
+    p_int->SetMax(unweighting_maximum([&] { return handler.Differential(); }, kOverweightShare,
+                                      4 * effort.steps * effort.points, p_int->Max()));
+    p_int->StoreResults(1);
+  }
+  p_int->SetTotal();
+}
+
+bool LoopInduced::CalculateTotalXSec(const std::string& result_path, bool /*create*/) {
+  prepare_integration(result_path);
+  integrate();
   if (unanswered_weight_ > kMaxUnansweredShare * total_weight_) {
     stop(std::format(
         "{:.3g}% of the cross section of {} comes from points that neither the model nor an exact "
@@ -136,7 +197,7 @@ bool LoopInduced::CalculateTotalXSec(const std::string& result_path, bool create
   }
   if (settings_.record > 0)
     record_points(result_path + "." + subprocess().provider().process().str() + ".points");
-  return success;
+  return p_int->Points() > 0;
 }
 
 // A record is the momenta, then the weight in pb over the envelope at unit couplings, as doubles.

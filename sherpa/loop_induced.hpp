@@ -11,6 +11,7 @@
 #include "olp_process.hpp"
 #include "reweighting/corrector.hpp"
 #include "run_card.hpp"
+#include "sampling/adaptive_channel.hpp"
 
 namespace ampnn::sherpa {
 
@@ -22,6 +23,7 @@ class LoopInduced final : public PHASIC::Single_Process {
 
   double Partonic(const ATOOLS::Vec4D_Vector& momenta, int mode) override;
   bool FillIntegrator(PHASIC::Phase_Space_Handler* handler) override;
+  bool GeneratePoint() override { return !channel_ || channel_->generate(); }
   bool CalculateTotalXSec(const std::string& result_path, bool create) override;
   void AddPoint(const double& weight) override;
   void WriteOut(const std::string& folder) override;
@@ -48,11 +50,16 @@ class LoopInduced final : public PHASIC::Single_Process {
 
  private:
   void check_orders(const PHASIC::Process_Info& info) const;
+  void prepare_integration(const std::string& result_path);
+  void adapt_channel();
+  void integrate();
   void record_points(const std::string& path);
 
   Settings settings_;
   std::unique_ptr<OlpProcess> olp_;
   std::optional<reweighting::Corrector> corrector_;
+  std::optional<AdaptiveChannel> channel_;  // unless the card names an INTEGRATOR
+  bool is_rough_ = false;                   // whether the envelope stands in for the amplitude
   reweighting::ErrorProfile error_profile_;
   double latest_error_ = 0;
   unsigned long long unanswered_seen_ = 0, unstable_events_ = 0;

@@ -1,13 +1,13 @@
 #include "core/annihilation.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <format>
 #include <limits>
 #include <numeric>
 #include <utility>
 
 #include "ampnn/error.hpp"
+#include "core/elementary.hpp"
 #include "core/kinematics.hpp"
 
 namespace ampnn {
@@ -27,35 +27,36 @@ Annihilation::Annihilation(const Process& process)
   std::ranges::transform(legs, codes_.begin(), [&](std::size_t leg) { return codes[leg]; });
 }
 
-Annihilation::Partons Annihilation::rest_frame(Momenta momenta) const {
-  const Momentum total = momenta[0] + momenta[1];
-  const bool is_at_rest = total.x == 0 && total.y == 0 && total.z == 0;
-  const auto at_rest = [&](const Momentum& p) { return is_at_rest ? p : boost_to_rest(p, total); };
-  const auto [x, y, z] = axes_along(at_rest(momenta[electron_]));
-  const double scale = 1 / std::sqrt(partonic_s(momenta));
-  Partons partons;
+template <typename Real>
+Annihilation::Partons<Real> Annihilation::rest_frame(MomentaOf<Real> momenta) const {
+  const FourVector<Real> total = momenta[0] + momenta[1];
+  const auto [x, y, z] = axes_along(boost_to_rest(momenta[electron_], total));
+  const Real scale = 1 / root(partonic_s(momenta));
+  Partons<Real> partons;
   for (std::size_t i = 0; i < partons_; ++i) {
-    const Momentum p = scale * at_rest(momenta[legs_[i]]);
+    const FourVector<Real> p = scale * boost_to_rest(momenta[legs_[i]], total);
     partons[i] = {p.e, -dot(p, x), -dot(p, y), -dot(p, z)};
   }
   return partons;
 }
 
-void Annihilation::domain_features(Momenta momenta, double* features) const {
-  const Momenta partons = momenta.subspan(kIncoming);
+template <typename Real>
+void Annihilation::domain_features(MomentaOf<Real> momenta, Real* features) const {
+  const MomentaOf<Real> partons = momenta.subspan(kIncoming);
   const auto resolutions = durham_resolutions(partons);
-  const std::array<double, kDomainFeatures> values = {
-      smallest_invariant(partons), resolutions[partons_], resolutions[partons_ - 1],
-      partonic_s(momenta)};
-  std::ranges::transform(values, features, [](double value) { return std::log(value); });
+  const std::array<Real, kDomainFeatures> values = {smallest_invariant(partons),
+                                                    resolutions[partons_],
+                                                    resolutions[partons_ - 1], partonic_s(momenta)};
+  std::ranges::transform(values, features, ln<Real>);
 }
 
-double smallest_invariant(Momenta partons) {
-  double smallest = std::numeric_limits<double>::infinity();
-  double sum = 0;
+template <typename Real>
+Real smallest_invariant(MomentaOf<Real> partons) {
+  Real smallest = uniform<Real>(std::numeric_limits<double>::infinity());
+  Real sum{};
   for (std::size_t i = 0; i < partons.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) {
-      smallest = std::min(smallest, dot(partons[i], partons[j]));
+      smallest = smaller(smallest, dot(partons[i], partons[j]));
       sum += dot(partons[i], partons[j]);
     }
   }
@@ -63,45 +64,51 @@ double smallest_invariant(Momenta partons) {
 }
 
 // Energies and angles come from invariants, which saves the boosts.
-std::array<double, kMaxClustered + 1> durham_resolutions(Momenta partons) {
+template <typename Real>
+std::array<Real, kMaxClustered + 1> durham_resolutions(MomentaOf<Real> partons) {
   if (partons.size() > kMaxClustered) {
     throw Error(std::format("Durham's algorithm is limited to {} partons", kMaxClustered));
   }
-  struct Jet {
-    Momentum p;
-    double energy, inverse_size;
-  };
-  const Momentum total = std::accumulate(partons.begin(), partons.end(), Momentum{});
-  const double s = dot(total, total);
-  const Momentum time = 1 / std::sqrt(s) * total;
-  const auto jet_of = [&](const Momentum& p) {
-    const double energy = dot(p, time);
-    return Jet{p, energy, 1 / std::sqrt(energy * energy - dot(p, p))};
-  };
-  std::array<Jet, kMaxClustered> jets;
-  std::ranges::transform(partons, jets.begin(), jet_of);
+  const auto total = std::accumulate(partons.begin(), partons.end(), FourVector<Real>{});
+  const Real s = dot(total, total);
+  const FourVector<Real> time = 1 / root(s) * total;
+  std::array<FourVector<Real>, kMaxClustered> jets;
+  std::ranges::copy(partons, jets.begin());
 
-  std::array<double, kMaxClustered + 1> resolutions{1, 1, 1};
-  double largest = std::numeric_limits<double>::min();
+  const Real one = uniform<Real>(1);
+  std::array<Real, kMaxClustered + 1> resolutions{one, one, one};
+  Real largest = uniform<Real>(std::numeric_limits<double>::min());
   for (std::size_t count = partons.size(); count > 2; --count) {
-    double least = std::numeric_limits<double>::infinity();
-    std::pair<std::size_t, std::size_t> closest;
-    for (std::size_t j = 1; j < count; ++j) {
+    std::array<Real, kMaxClustered> energy, inverse_size;
+    Real least = uniform<Real>(std::numeric_limits<double>::infinity());
+    Real first{}, second{};  // the places of the closest pair
+    for (std::size_t j = 0; j < count; ++j) {
+      energy[j] = dot(jets[j], time);
+      inverse_size[j] = 1 / root(energy[j] * energy[j] - dot(jets[j], jets[j]));
       for (std::size_t i = 0; i < j; ++i) {
-        const Jet &a = jets[i], &b = jets[j];
-        const double cosine =
-            (a.energy * b.energy - dot(a.p, b.p)) * a.inverse_size * b.inverse_size;
-        const double distance = integer_power(std::min(a.energy, b.energy), 2) * (1 - cosine);
-        if (distance >= least) continue;
-        least = distance;
-        closest = {i, j};
+        const Real cosine =
+            (energy[i] * energy[j] - dot(jets[i], jets[j])) * inverse_size[i] * inverse_size[j];
+        const Real distance = integer_power(smaller(energy[i], energy[j]), 2) * (1 - cosine);
+        first = distance < least ? uniform<Real>(static_cast<double>(i)) : first;
+        second = distance < least ? uniform<Real>(static_cast<double>(j)) : second;
+        least = smaller(least, distance);
       }
     }
-    resolutions[count] = largest = std::max(largest, 2 * least / s);
-    jets[closest.first] = jet_of(jets[closest.first].p + jets[closest.second].p);
-    jets[closest.second] = jets[count - 1];
+    resolutions[count] = largest = larger(largest, 2 * least / s);
+    FourVector<Real>& last = jets[count - 1];
+    for (std::size_t i = count - 1; i-- > 0;) {
+      swap_if(second == static_cast<double>(i), jets[i], last);
+      jets[i] = choose(first == static_cast<double>(i), jets[i] + last, jets[i]);
+    }
   }
   return resolutions;
 }
+
+template Annihilation::Partons<double> Annihilation::rest_frame(Momenta) const;
+template Annihilation::Partons<Pack> Annihilation::rest_frame(MomentaOf<Pack>) const;
+template void Annihilation::domain_features(Momenta, double*) const;
+template void Annihilation::domain_features(MomentaOf<Pack>, Pack*) const;
+template double smallest_invariant(Momenta);
+template std::array<double, kMaxClustered + 1> durham_resolutions(Momenta);
 
 }  // namespace ampnn

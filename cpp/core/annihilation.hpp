@@ -13,7 +13,8 @@ constexpr std::size_t kMaxPartons = kMaxLegs - kIncoming;
 // The kinematics of a lepton pair that annihilates into massless partons.
 class Annihilation {
  public:
-  using Partons = std::array<Momentum, kMaxPartons>;
+  template <typename Real>
+  using Partons = std::array<FourVector<Real>, kMaxPartons>;
   static constexpr std::size_t kDomainFeatures = 4;
 
   explicit Annihilation(const Process& process);
@@ -26,11 +27,13 @@ class Annihilation {
   std::size_t electron() const { return electron_; }
 
   // In their rest frame, with the negative lepton along +z, and in units of sqrt(s).
-  Partons rest_frame(Momenta momenta) const;
+  template <typename Real>
+  Partons<Real> rest_frame(MomentaOf<Real> momenta) const;
 
   // The logarithms of what cuts act on: the smallest s_ij / s, Durham's resolutions of all partons
   // and of all but one, and s in GeV^2.
-  void domain_features(Momenta momenta, double* features) const;
+  template <typename Real>
+  void domain_features(MomentaOf<Real> momenta, Real* features) const;
 
  private:
   std::size_t partons_, quarks_, electron_;
@@ -39,11 +42,13 @@ class Annihilation {
 };
 
 // The smallest s_ij among the partons, over their total mass squared.
-double smallest_invariant(Momenta partons);
+template <typename Real>
+Real smallest_invariant(MomentaOf<Real> partons);
 
 // Durham's algorithm in the partons' rest frame. Entry m is the largest y_cut that leaves at least
 // m jets: 1 below three jets, and 0 above the number of partons.
 constexpr std::size_t kMaxClustered = 8;
-std::array<double, kMaxClustered + 1> durham_resolutions(Momenta partons);
+template <typename Real>
+std::array<Real, kMaxClustered + 1> durham_resolutions(MomentaOf<Real> partons);
 
 }  // namespace ampnn

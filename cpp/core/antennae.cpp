@@ -2,29 +2,18 @@
 
 #include <array>
 #include <cmath>
-#include <numbers>
+
+#include "core/pair_share.hpp"
 
 namespace ampnn {
 namespace {
 
-constexpr double kZeta2 = std::numbers::pi * std::numbers::pi / 6;
 // The single poles of Catani's operators, by the partons at the ends of a dipole.
 constexpr double kQuarkQuark = 3.0 / 4;
 constexpr double kQuarkGluon = 5.0 / 6;
 constexpr double kGluonGluon = 11.0 / 12;
 
-// Li2(1 - exp(-u)) for 0 <= u <= ln 2, from its series in Bernoulli numbers.
-double dilogarithm_series(double u) {
-  constexpr std::array kTerms = {-691.0 / 16999766784000,
-                                 1.0 / 526901760,
-                                 -1.0 / 10886400,
-                                 1.0 / 211680,
-                                 -1.0 / 3600,
-                                 1.0 / 36};
-  double sum = 0;
-  for (const double term : kTerms) sum = sum * u * u + term;
-  return u * (1 - u / 4 + u * u * sum);
-}
+using Share = PairShare<double>;
 
 // The finite part of 2 Re I(1) for a timelike dipole, given ln(mu^2 / s).
 double singularity_operator(double single_pole, double logarithm) {
@@ -37,13 +26,13 @@ struct Terms {
 };
 
 // A dipole's singularity operator, with the single logarithm that the finite part has for it.
-double dipole(double single_pole, const PairShare& pair, double scale) {
+double dipole(double single_pole, const Share& pair, double scale) {
   return singularity_operator(single_pole, scale - pair.logarithm) -
          2 * single_pole * pair.logarithm;
 }
 
-Terms antenna_a(const PairShare& ij, const PairShare& jk, const PairShare& ik, double scale) {
-  const auto half = [&](const PairShare& a, const PairShare& b) {
+Terms antenna_a(const Share& ij, const Share& jk, const Share& ik, double scale) {
+  const auto half = [&](const Share& a, const Share& b) {
     const double others = b.y + ik.y;
     return others / (2 * a.y) - a.y / (2 * (a.y + ik.y)) +
            a.logarithm * (2 - a.y * b.y / (2 * others * others) + 2 * (a.y - b.y) / others);
@@ -54,7 +43,7 @@ Terms antenna_a(const PairShare& ij, const PairShare& jk, const PairShare& ik, d
           .rest = 1 + half(ij, jk) + half(jk, ij)};
 }
 
-Terms antenna_d(const PairShare& ij, const PairShare& jk, const PairShare& ik, double scale) {
+Terms antenna_d(const Share& ij, const Share& jk, const Share& ik, double scale) {
   const auto half = [&](double a, double b) {
     return 2 * b / (a * jk.y) + jk.y * (b + jk.y) / a + a * b / jk.y;
   };
@@ -65,9 +54,9 @@ Terms antenna_d(const PairShare& ij, const PairShare& jk, const PairShare& ik, d
           .rest = 1 / (3 * jk.y)};
 }
 
-Terms antenna_f(const PairShare& ij, const PairShare& jk, const PairShare& ik, double scale) {
+Terms antenna_f(const Share& ij, const Share& jk, const Share& ik, double scale) {
   Terms terms{.tree = 8, .factor = -2 * singularity_operator(kGluonGluon, scale), .rest = 1.0 / 3};
-  const auto add = [&](const PairShare& a, const PairShare& b, const PairShare& c) {
+  const auto add = [&](const Share& a, const Share& b, const Share& c) {
     terms.tree += 2 * (a.y / (b.y * c.y) + b.y * c.y / a.y);
     terms.factor += dipole(kGluonGluon, a, scale) - box(b, c);
     terms.rest += 1 / (3 * a.y);
@@ -80,21 +69,11 @@ Terms antenna_f(const PairShare& ij, const PairShare& jk, const PairShare& ik, d
 
 }  // namespace
 
-PairShare PairShare::of(double y, double logarithm) {
-  if (y > 0.5) return {y, logarithm, dilogarithm_series(-logarithm)};
-  const double u = -std::log(1 - y);
-  return {y, logarithm, kZeta2 + logarithm * u - dilogarithm_series(u)};
-}
-
-double box(const PairShare& a, const PairShare& b) {
-  return a.logarithm * b.logarithm + a.dilogarithm + b.dilogarithm - kZeta2;
-}
-
 Antenna antenna(AntennaKind kind, double s_ij, double s_jk, double s_ik, double mu_squared) {
   const double s_ijk = s_ij + s_jk + s_ik;
   const double scale = std::log(mu_squared / s_ijk);
   constexpr std::array kFunctions = {antenna_a, antenna_d, antenna_f};
-  const auto share = [&](double s) { return PairShare::of(s / s_ijk, std::log(s / s_ijk)); };
+  const auto share = [&](double s) { return Share::of(s / s_ijk, std::log(s / s_ijk)); };
   const Terms terms =
       kFunctions[static_cast<std::size_t>(kind)](share(s_ij), share(s_jk), share(s_ik), scale);
   // The last term takes the coupling from the antenna's mass to mu.

@@ -54,22 +54,6 @@ Envelope::Envelope(const Process& process)
   if (orders_.empty()) throw Error(process.legs_str() + " changes a quark's flavour");
 }
 
-double Envelope::term(const Order& order, Momenta momenta) {
-  double product = 1;
-  std::size_t previous = order.back();
-  for (const std::size_t leg : order) {
-    product *= 2 * dot(momenta[previous], momenta[leg]);
-    previous = leg;
-  }
-  return 1 / product;
-}
-
-double Envelope::operator()(Momenta momenta) const {
-  double sum = 0;
-  for (const Order& order : orders_) sum += term(order, momenta);
-  return sum * integer_power(partonic_s(momenta), s_power_);
-}
-
 std::vector<std::size_t> Envelope::draw_order(Momenta momenta, double random) const {
   const bool reverse = is_reflectable_ && random >= 0.5;
   if (is_reflectable_) random = 2 * random - (reverse ? 1 : 0);

@@ -5,6 +5,7 @@
 
 #include "ampnn/momentum.hpp"
 #include "ampnn/process.hpp"
+#include "core/kinematics.hpp"
 
 namespace ampnn {
 
@@ -14,7 +15,12 @@ class Envelope {
  public:
   explicit Envelope(const Process& process);
 
-  double operator()(Momenta momenta) const;
+  template <typename Real>
+  Real operator()(MomentaOf<Real> momenta) const {
+    Real sum{};
+    for (const Order& order : orders_) sum += term(order, momenta);
+    return sum * integer_power(partonic_s(momenta), s_power_);
+  }
 
   // A leading-colour order of the parton legs, drawn in proportion to its term from a uniform
   // random number. With all legs outgoing, colour flows from each to the next, except from an
@@ -24,7 +30,16 @@ class Envelope {
  private:
   using Order = std::vector<std::size_t>;
 
-  static double term(const Order& order, Momenta momenta);
+  template <typename Real>
+  static Real term(const Order& order, MomentaOf<Real> momenta) {
+    Real product = uniform<Real>(1);
+    std::size_t previous = order.back();
+    for (const std::size_t leg : order) {
+      product *= 2 * dot(momenta[previous], momenta[leg]);
+      previous = leg;
+    }
+    return 1 / product;
+  }
 
   std::vector<Order> orders_;  // up to rotation, and up to reflection if that is allowed
   bool is_reflectable_;

@@ -44,31 +44,17 @@ void check_momenta(const Process& process, Momenta momenta) {
         "momentum is not conserved: incoming - outgoing = ({:.6g}, {:.6g}, {:.6g}, {:.6g}) GeV",
         imbalance.e, imbalance.x, imbalance.y, imbalance.z));
   }
-  for (std::size_t i = 0; i < momenta.size(); ++i) {
+  // Unrolled, since the ends of these short loops are hard to predict.
+#pragma GCC unroll 7
+  for (std::size_t i = 1; i < kMaxLegs; ++i) {
+    if (i == momenta.size()) break;
+#pragma GCC unroll 7
     for (std::size_t j = 0; j < i; ++j) {
       if (dot(momenta[i], momenta[j]) <= 0) {
         throw Error(std::format("legs {} and {} are exactly collinear", j + 1, i + 1));
       }
     }
   }
-}
-
-Momentum boost_to_rest(const Momentum& p, const Momentum& frame) {
-  const double mass = std::sqrt(dot(frame, frame));
-  const double energy = dot(p, frame) / mass;
-  Momentum result = p - (p.e + energy) / (frame.e + mass) * frame;
-  result.e = energy;
-  return result;
-}
-
-// After Duff et al., Journal of Computer Graphics Techniques 6 (2017) 1.
-std::array<Momentum, 3> axes_along(const Momentum& p) {
-  const auto [e, x, y, z] = 1 / spatial_norm(p) * p;
-  const double sign = std::copysign(1.0, z);
-  const double a = -1 / (sign + z);
-  return {{{0, 1 + sign * x * x * a, sign * x * y * a, -sign * x},
-           {0, x * y * a, sign + y * y * a, -y},
-           {0, x, y, z}}};
 }
 
 void fit_to_rest_frame(std::span<Momentum> momenta, double energy) {

@@ -16,12 +16,7 @@ ScaleDependence::ScaleDependence(const Process& process, int light_flavours) {
   }
 }
 
-VirtualParts ScaleDependence::shifted(const VirtualParts& parts, double logarithm) const {
-  const double slope = parts.single_pole + running_ + double_pole_ * logarithm / 2;
-  return {parts.finite + slope * logarithm, parts.single_pole + double_pole_ * logarithm};
-}
-
-Result ScaleDependence::result(const VirtualParts& parts) const {
+Result ScaleDependence::result(const VirtualParts<double>& parts) const {
   Result result{
       .value = parts.finite, .single_pole = parts.single_pole, .double_pole = double_pole_};
   return result *= kLoopFactor;

@@ -7,8 +7,9 @@ namespace ampnn {
 
 // The parts of a virtual correction that depend on the point. Both are over the Born, and in units
 // of alpha_s / 2 pi.
+template <typename Real>
 struct VirtualParts {
-  double finite = 0, single_pole = 0;
+  Real finite{}, single_pole{};
 };
 
 // What the colour algebra and the running coupling fix of a virtual correction with massless
@@ -22,9 +23,13 @@ class ScaleDependence {
   double collinear_pole() const { return collinear_pole_; }
 
   // From the scale mu to mu', given ln(mu'^2 / mu^2).
-  VirtualParts shifted(const VirtualParts& parts, double logarithm) const;
+  template <typename Real>
+  VirtualParts<Real> shifted(const VirtualParts<Real>& parts, const Real& logarithm) const {
+    const Real slope = parts.single_pole + running_ + double_pole_ * logarithm / 2;
+    return {parts.finite + slope * logarithm, parts.single_pole + double_pole_ * logarithm};
+  }
   // At alpha_s = 1.
-  Result result(const VirtualParts& parts) const;
+  Result result(const VirtualParts<double>& parts) const;
 
  private:
   double double_pole_ = 0, collinear_pole_ = 0, running_;

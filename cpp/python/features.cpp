@@ -19,6 +19,10 @@ namespace {
 // Python sees a virtual correction at the default coupling.
 constexpr double kDefaultLoop = kLoopFactor * Parameters{}.alpha_s;
 
+void round_row(const double* values, std::size_t size, float* row) {
+  std::transform(values, values + size, row, [](double x) { return static_cast<float>(x); });
+}
+
 py::tuple compute_features(const Process& process, const Array& array) {
   check_points(process, array);
   const MomentumArray momenta(array, process);
@@ -26,8 +30,9 @@ py::tuple compute_features(const Process& process, const Array& array) {
   Array result({momenta.size(), features.size()});
   py::array_t<float> bounded({momenta.size(), features.bounded()});
   for (std::size_t i = 0; i < momenta.size(); ++i) {
-    features.compute(momenta[i], result.mutable_data(i),
-                     bounded.mutable_data() + i * features.bounded());
+    std::array<double, Features::kMaxBounded> row;
+    features.compute(momenta[i], result.mutable_data(i), row.data());
+    round_row(row.data(), features.bounded(), bounded.mutable_data() + i * features.bounded());
   }
   return py::make_tuple(result, features.logarithms(), bounded);
 }
@@ -40,7 +45,9 @@ py::tuple colour_orders(const Process& process, int flavours, const Array& array
   Array shares({momenta.size(), orders.orders()});
   Array estimates({momenta.size(), std::size_t{2}});
   for (std::size_t i = 0; i < momenta.size(); ++i) {
-    const auto weights = orders.compute(momenta[i], features.mutable_data(i));
+    std::array<double, ColourOrders::kMaxOrders * ColourOrders::kMaxFeatures> rows;
+    const auto weights = orders.compute(momenta[i], rows.data());
+    round_row(rows.data(), orders.orders() * orders.features(), features.mutable_data(i));
     std::copy_n(weights.shares.begin(), orders.orders(), shares.mutable_data(i));
     estimates.mutable_at(i, 0) = kDefaultLoop * weights.estimate.finite;
     estimates.mutable_at(i, 1) = kDefaultLoop * weights.estimate.single_pole;

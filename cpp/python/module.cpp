@@ -69,6 +69,8 @@ py::tuple evaluate(const Provider& provider, const Array& array, const Parameter
       const std::size_t count = std::min(chunk, momenta.size() - first);
       for (std::size_t i = 0, at = first; i < count; ++i, ++at) {
         points[i] = {momenta[at], {parameter[0][at], parameter[1][at], parameter[2][at]}};
+        if (at + chunk >= momenta.size()) continue;
+        for (const Momentum& p : momenta[at + chunk]) __builtin_prefetch(&p, 0, 2);
       }
       try {
         provider.evaluate({points.data(), count}, {results.data(), count});

@@ -46,6 +46,7 @@ void bind_sampling(py::module_& module) {
   py::class_<PhaseSpace>(module, "PhaseSpace")
       .def(py::init<Process, double, Cuts, Mapping>())
       .def_property_readonly("dimensions", &PhaseSpace::dimensions)
+      .def_property_readonly("adaptable_dimensions", &PhaseSpace::adaptable_dimensions)
       .def("generate", &generate<PhaseSpace>);
   py::class_<JetCuts>(module, "JetCuts")
       .def(py::init<double, double, double>(), py::kw_only(), py::arg("y_cut"),

@@ -77,31 +77,33 @@ std::vector<Momentum> generic_point(const Process& process, double energy, int i
 
 PhaseSpace::PhaseSpace(Process process, double collider_energy, Cuts cuts, Mapping mapping)
     : process_(std::move(process)),
-      energy_(collider_energy),
       cuts_(cuts),
       mapping_(mapping),
-      outgoing_(process_.sorted_outgoing()) {
-  std::ranges::reverse(outgoing_);
-  std::ranges::stable_sort(outgoing_, {}, [&](std::size_t leg) { return process_.masses()[leg]; });
+      collider_(process_, collider_energy) {
+  const auto& legs = collider_.legs();
+  for (std::size_t i = 0; i < legs.size(); ++i) {
+    if (const double mass = process_.masses()[legs[i]]; mass > 0) {
+      ranges_[i] = {mass, std::log(collider_energy / mass)};
+    } else if (process_.codes()[legs[i]] != kPhoton) {
+      ranges_[i] = {cuts.jet_pt, cuts.jet_eta};
+    } else {
+      const bool leads = i + 1 == legs.size() || process_.codes()[legs[i + 1]] != kPhoton;
+      ranges_[i] = {std::max(cuts.photon_pt, leads ? cuts.leading_photon_pt : 0), cuts.photon_eta};
+    }
+  }
 }
 
 std::size_t PhaseSpace::dimensions() const {
-  return mapping_ == Mapping::kFlat ? 2 + 4 * outgoing_.size() : 3 * outgoing_.size() - 2;
+  return mapping_ == Mapping::kFlat ? 2 + 4 * collider_.legs().size() : collider_.dimensions();
 }
 
-double PhaseSpace::min_mt(std::size_t leg) const {
-  if (const double mass = process_.masses()[leg]; mass > 0) return mass;
-  return process_.codes()[leg] == kPhoton ? cuts_.photon_pt : cuts_.jet_pt;
-}
-
-double PhaseSpace::max_rapidity(std::size_t leg) const {
-  if (const double mass = process_.masses()[leg]; mass > 0) return std::log(energy_ / mass);
-  return process_.codes()[leg] == kPhoton ? cuts_.photon_eta : cuts_.jet_eta;
+std::size_t PhaseSpace::adaptable_dimensions() const {
+  return mapping_ == Mapping::kFlat ? 2 : dimensions() - ColliderMapping::kSymmetries;
 }
 
 double PhaseSpace::generate(std::span<const double> random, std::span<Momentum> momenta) const {
   const double measure = mapping_ == Mapping::kFlat ? generate_flat(random, momenta)
-                                                    : generate_collider(random, momenta);
+                                                    : collider_.generate(ranges_, random, momenta);
   if (!(measure > 0) || !cuts_.accept(process_, momenta)) return 0;
   return kPicobarnGeV2 * measure / (2 * partonic_s(momenta));
 }
@@ -109,13 +111,13 @@ double PhaseSpace::generate(std::span<const double> random, std::span<Momentum> 
 double PhaseSpace::generate_flat(std::span<const double> random,
                                  std::span<Momentum> momenta) const {
   double threshold = 0;
-  for (const std::size_t leg : outgoing_) threshold += min_mt(leg);
-  const double log_tau_range = 2 * std::log(energy_ / threshold);
+  for (const auto& range : ranges_) threshold += range.min_mt;
+  const double log_tau_range = 2 * std::log(collider_.energy() / threshold);
   if (log_tau_range <= 0) return 0;
   const double rapidity_range = log_tau_range * (1 - random[0]);  // -ln(x1 x2)
   const double rapidity = rapidity_range * (random[1] - 0.5);
-  const double volume =
-      flat_point(process_, energy_ * std::exp(-rapidity_range / 2), random.subspan(2), momenta);
+  const double volume = flat_point(process_, collider_.energy() * std::exp(-rapidity_range / 2),
+                                   random.subspan(2), momenta);
   // In light-cone components the beams stay exactly massless.
   const double boost = std::exp(rapidity);
   for (Momentum& p : momenta) {
@@ -124,44 +126,6 @@ double PhaseSpace::generate_flat(std::span<const double> random,
     p = {plus + minus, p.x, p.y, plus - minus};
   }
   return log_tau_range * rapidity_range * volume;
-}
-
-double PhaseSpace::generate_collider(std::span<const double> random,
-                                     std::span<Momentum> momenta) const {
-  // With the delta function spent on x1, x2 and the last pT, (2 pi)^4 2 / s is left, times
-  // d^2pT dy / (16 pi^3) for each leg but the last, which has dy / (16 pi^3).
-  double measure = 2 * integer_power(kTwoPi, 4);
-  auto next = random.begin();
-  Momentum total;
-  double first_phi = 0;
-  for (const std::size_t leg : outgoing_) {
-    Momentum& p = momenta[leg];
-    const double mass = process_.masses()[leg];
-    if (leg == outgoing_.back()) {
-      p = -1.0 * total;
-    } else {
-      const double log_mt_range = std::log(energy_ / (2 * min_mt(leg)));
-      if (log_mt_range <= 0) return 0;
-      const double mt = min_mt(leg) * std::exp(log_mt_range * *next++);
-      const double pt = std::sqrt((mt - mass) * (mt + mass));
-      // Relative to the first leg, so that a grid can adapt to the angles between legs.
-      const double phi = first_phi + kTwoPi * *next++;
-      if (leg == outgoing_.front()) first_phi = phi;
-      p = {0, pt * std::cos(phi), pt * std::sin(phi), 0};
-      measure *= kTwoPi * mt * mt * log_mt_range;
-    }
-    const double rapidity = max_rapidity(leg) * (2 * *next++ - 1);
-    const double mt = std::hypot(mass, transverse_momentum(p));
-    p.e = mt * std::cosh(rapidity);
-    p.z = mt * std::sinh(rapidity);
-    measure *= max_rapidity(leg) / integer_power(kTwoPi, 3);
-    total += p;
-  }
-  const double forward = (total.e + total.z) / 2;
-  const double backward = (total.e - total.z) / 2;
-  momenta[0] = {forward, 0, 0, forward};
-  momenta[1] = {backward, 0, 0, -backward};
-  return std::max(forward, backward) < energy_ / 2 ? measure / partonic_s(momenta) : 0;
 }
 
 }  // namespace ampnn

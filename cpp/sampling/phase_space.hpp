@@ -7,6 +7,7 @@
 
 #include "ampnn/momentum.hpp"
 #include "ampnn/process.hpp"
+#include "sampling/collider_mapping.hpp"
 #include "sampling/cuts.hpp"
 
 namespace ampnn {
@@ -26,7 +27,7 @@ std::vector<Momentum> generic_point(const Process& process, double energy, int i
 
 enum class Mapping : std::uint8_t {
   kFlat,      // x1 x2 and the rapidity, in the first two numbers, then RAMBO
-  kCollider,  // the cut variables pT, rapidity and azimuth; x1 and x2 follow from them
+  kCollider,  // see ColliderMapping
 };
 
 // Maps the unit hypercube to the hadronic phase space inside the cuts.
@@ -36,24 +37,22 @@ class PhaseSpace {
 
   const Process& process() const { return process_; }
   std::size_t dimensions() const;
+  // The first of them. The others are meant to stay uniform.
+  std::size_t adaptable_dimensions() const;
 
   // Fills laboratory momenta. Returns the weight w for which the cross section in pb is the mean
   // of w x1 f(x1) x2 f(x2) |M|^2. It is zero outside the cuts.
   double generate(std::span<const double> random, std::span<Momentum> momenta) const;
 
  private:
-  // Both return dx1/x1 dx2/x2 dPhi per unit volume of the hypercube.
+  // Returns dx1/x1 dx2/x2 dPhi per unit volume of the hypercube.
   double generate_flat(std::span<const double> random, std::span<Momentum> momenta) const;
-  double generate_collider(std::span<const double> random, std::span<Momentum> momenta) const;
-
-  double min_mt(std::size_t leg) const;  // the least transverse mass
-  double max_rapidity(std::size_t leg) const;
 
   Process process_;
-  double energy_;
   Cuts cuts_;
   Mapping mapping_;
-  std::vector<std::size_t> outgoing_;  // partons first; the heaviest is last, and takes the recoil
+  ColliderMapping collider_;
+  ColliderMapping::Ranges ranges_{};
 };
 
 }  // namespace ampnn

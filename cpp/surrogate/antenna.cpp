@@ -65,7 +65,7 @@ class AntennaMethod final : public Method {
     for (std::size_t k = 0; k < inputs_.size(); ++k) {
       inputs[k] = static_cast<float>((raw[k] - input_mean_[k]) * input_factor_[k]);
     }
-    const VirtualParts estimate = orders_.compute(point.momenta, nullptr).estimate;
+    const VirtualParts estimate = orders_.compute<double>(point.momenta, nullptr).estimate;
     Result result = scale_dependence_.result(scale_dependence_.shifted(estimate, domain.back()));
     result.in_domain = domain_.contain(domain.data());
     return result;
@@ -82,9 +82,8 @@ class AntennaMethod final : public Method {
 
 }  // namespace
 
-std::unique_ptr<Method> antenna_method(const ModelFile& file, const Process& process,
-                                       EngineKind engine) {
-  return std::make_unique<AntennaMethod>(file, process, engine);
+Method* antenna_method(const ModelFile& file, const Process& process, EngineKind engine) {
+  return new AntennaMethod(file, process, engine);
 }
 
 }  // namespace ampnn

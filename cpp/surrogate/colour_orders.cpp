@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "core/kinematics.hpp"
+#include "core/pair_share.hpp"
 #include "core/particles.hpp"
 
 namespace ampnn {
@@ -19,21 +19,60 @@ constexpr unsigned bits(std::size_t i, std::size_t j) { return 1U << i | 1U << j
 }  // namespace
 
 // Tables are indexed by sets of partons, as bits.
+template <typename Real>
 struct ColourOrders::Event {
-  Annihilation::Partons partons;
-  std::array<double, kSubsets> invariant;  // of a pair, over s
-  std::array<double, kSubsets> logarithm;  // for a single parton, of its energy fraction
-  std::array<std::array<PairShare, kMaxPartons>, kSubsets> shares;  // [pair][third parton]
+  Real s;
+  Annihilation::Partons<Real> partons;  // at rest
+  // The invariants come from the given frame, in which a close pair is rounded least.
+  Annihilation::Partons<Real> given;
+  std::array<Real, kSubsets> invariant;  // over s; for a single parton, its energy fraction
+  std::array<Real, kSubsets> logarithm;
+  std::array<std::array<PairShare<Real>, kMaxPartons>, kSubsets> shares;  // [pair][third parton]
 
-  void add_triple(std::size_t i, std::size_t j, std::size_t k) {
-    const double mass = invariant[bits(i, j)] + invariant[bits(i, k)] + invariant[bits(j, k)];
-    const unsigned triple = bits(i, j) | 1U << k;
-    logarithm[triple] = std::log(mass);
-    for (const std::size_t third : {i, j, k}) {
-      const unsigned pair = triple ^ 1U << third;
-      shares[pair][third] =
-          PairShare::of(invariant[pair] / mass, logarithm[pair] - logarithm[triple]);
+  void exchange(const Mask<Real>& condition, std::size_t i, std::size_t j) {
+    swap_if(condition, partons[i], partons[j]);
+    swap_if(condition, given[i], given[j]);
+  }
+
+  // `sets` are the pairs, then the triples, then the single partons.
+  void fill_tables(std::span<const unsigned> sets) {
+    const Real scale = 2 / s;
+    std::array<Real, kSubsets> sizes;
+    for (std::size_t i = 0; i < sets.size(); ++i) {
+      const unsigned rest = sets[i] & (sets[i] - 1);
+      const int first = std::countr_zero(sets[i]);
+      const unsigned last = std::bit_floor(sets[i]);
+      if (rest == 0) {
+        sizes[i] = 2 * partons[first].e;
+      } else if (rest == last) {
+        sizes[i] = scale * dot(given[first], given[std::countr_zero(last)]);
+      } else {
+        sizes[i] = invariant[rest] + invariant[sets[i] ^ last] + invariant[1U << first | last];
+      }
+      invariant[sets[i]] = sizes[i];
     }
+    take_logarithms(std::span(sizes.data(), sets.size()));
+    for (std::size_t i = 0; i < sets.size(); ++i) logarithm[sets[i]] = sizes[i];
+  }
+
+  void fill_shares(std::size_t count) {
+    for (std::size_t i = 2; i < count; ++i) {
+      for (std::size_t j = 1; j < i; ++j) {
+        for (std::size_t k = 0; k < j; ++k) {
+          const unsigned triple = bits(i, j) | 1U << k;
+          for (const std::size_t third : {i, j, k}) {
+            const unsigned pair = triple ^ 1U << third;
+            shares[pair][third] = PairShare<Real>::of(invariant[pair] / invariant[triple],
+                                                      logarithm[pair] - logarithm[triple]);
+          }
+        }
+      }
+    }
+  }
+
+  // Of the pair ij, in its antenna with k.
+  const PairShare<Real>& share(std::size_t i, std::size_t j, std::size_t k) const {
+    return shares[bits(i, j)][k];
   }
 };
 
@@ -76,122 +115,117 @@ std::size_t ColourOrders::along(const Order& order, std::size_t place) const {
   return order[place + 1 == partons_ ? 1 : place + 1];
 }
 
-std::array<const PairShare*, 3> ColourOrders::antenna_at(const Event& event, const Order& order,
-                                                         std::size_t place) const {
-  const std::size_t i = along(order, place);
-  const std::size_t j = along(order, place + 1);
-  const std::size_t k = along(order, place + 2);
-  return {&event.shares[bits(i, j)][k], &event.shares[bits(j, k)][i], &event.shares[bits(i, k)][j]};
+std::array<std::size_t, 3> ColourOrders::antenna_at(const Order& order, std::size_t place) const {
+  return {along(order, place), along(order, place + 1), along(order, place + 2)};
 }
 
-ColourOrders::Event ColourOrders::canonical_event(Momenta momenta) const {
-  Event event;
-  const auto unsorted = annihilation_.rest_frame(momenta);
-  Order source{};
+template <typename Real>
+void ColourOrders::sort_partons(MomentaOf<Real> momenta, Event<Real>& event) const {
+  auto& partons = event.partons = annihilation_.rest_frame(momenta);
   for (std::size_t i = 0; i < partons_; ++i) {
-    std::size_t slot = i;
-    for (; slot > 0 && annihilation_.code(slot - 1) == annihilation_.code(i) &&
-           unsorted[source[slot - 1]].e < unsorted[i].e;
-         --slot) {
-      source[slot] = source[slot - 1];
+    event.given[i] = momenta[annihilation_.leg(i)];
+    for (std::size_t k = i; k > 0 && annihilation_.code(k - 1) == annihilation_.code(i); --k) {
+      event.exchange(partons[k - 1].e < partons[k].e, k - 1, k);
     }
-    source[slot] = i;
   }
   // CP exchanges each quark with an antiquark and reflects it. The beams are left as they were.
   const std::size_t copies = annihilation_.code(0) == annihilation_.code(1) ? 2 : 1;
-  const bool conjugates = unsorted[source[0]].e < unsorted[source[copies]].e;
-  for (std::size_t i = 0; conjugates && i < annihilation_.quarks(); ++i) {
-    if (annihilation_.code(i) > 0) std::swap(source[i], source[i + copies]);
-  }
+  const Mask<Real> conjugates = partons[0].e < partons[copies].e;
   for (std::size_t i = 0; i < partons_; ++i) {
-    const Momentum& p = unsorted[source[i]];
-    event.partons[i] = conjugates ? reflected(p) : p;
-    event.logarithm[1U << i] = std::log(2 * p.e);
-    for (std::size_t j = 0; j < i; ++j) {
-      const double y =
-          invariant_share(momenta, annihilation_.leg(source[i]), annihilation_.leg(source[j]));
-      event.invariant[bits(i, j)] = y;
-      event.logarithm[bits(i, j)] = std::log(y);
-      for (std::size_t k = 0; k < j; ++k) event.add_triple(i, j, k);
-    }
+    const bool is_quark = i < annihilation_.quarks() && annihilation_.code(i) > 0;
+    if (is_quark) event.exchange(conjugates, i, i + copies);
+    partons[i] = choose(conjugates, reflected(partons[i]), partons[i]);
   }
-  return event;
 }
 
 // A dipole with the colour charge C adds C ln(s_ij / s) to the pole, and -C ln^2(s_ij / s) / 2 to
 // the finite part. C is N between neighbours, and -1 / N between the ends of the quark line. Each
 // antenna of three neighbours adds its box.
-ColourOrders::Weights ColourOrders::weigh(const Event& event) const {
-  Weights weights{.shares = {1}, .estimate = {0, collinear_pole_}};
+template <typename Real>
+ColourOrders::Weights<Real> ColourOrders::weigh(const Event<Real>& event) const {
+  Weights<Real> weights{{uniform<Real>(1)}, {Real{}, uniform<Real>(collinear_pole_)}};
   if (annihilation_.quarks() != 2) return weights;
-  const auto add_dipole = [&](VirtualParts& parts, double charge, unsigned pair) {
+  const auto add_dipole = [&](VirtualParts<Real>& parts, double charge, unsigned pair) {
     parts.single_pole += charge * event.logarithm[pair];
     parts.finite -= charge * event.logarithm[pair] * event.logarithm[pair] / 2;
   };
-  std::array<VirtualParts, kMaxOrders> chains;
-  double total = 0;
-  for (std::size_t k = 0; k < orders_.size(); ++k) {
-    double product = 1;
-    for (std::size_t place = 1; place < partons_; ++place) {
-      const unsigned pair = bits(along(orders_[k], place - 1), along(orders_[k], place));
-      product *= event.invariant[pair];
-      add_dipole(chains[k], kColours, pair);
-    }
-    for (std::size_t place = 0; place + 2 < partons_; ++place) {
-      const auto shares = antenna_at(event, orders_[k], place);
-      chains[k].finite -= kColours * box(*shares[0], *shares[1]);
-    }
-    total += weights.shares[k] = 1 / product;
-  }
-  add_dipole(weights.estimate, -1 / kColours, bits(0, 1));
-  for (std::size_t k = 0; k < orders_.size(); ++k) {
-    weights.shares[k] /= total;
-    weights.estimate.finite += weights.shares[k] * chains[k].finite;
-    weights.estimate.single_pole += weights.shares[k] * chains[k].single_pole;
-  }
-  return weights;
-}
-
-void ColourOrders::fill(const Event& event, const Weights& weights, double s,
-                        float* features) const {
-  std::array<Momentum, kMaxPartons> directions;
-  std::array<double, kSubsets> roots;
-  for (std::size_t i = 0; i < partons_; ++i) {
-    directions[i] = 1 / event.partons[i].e * event.partons[i];
-    for (std::size_t j = 0; j < i; ++j) {
-      roots[bits(i, j)] = std::sqrt(event.invariant[bits(i, j)]);
-    }
-  }
-  const double log_s = std::log(s);
-  const auto put = [&](double feature) { *features++ = static_cast<float>(feature); };
+  std::array<VirtualParts<Real>, kMaxOrders> chains;
+  Real total{};
   for (std::size_t index = 0; index < orders_.size(); ++index) {
     const Order& order = orders_[index];
-    for (const unsigned set : images_[index]) put(event.logarithm[set]);
-    put(log_s);
-    put(2 * weights.shares[index]);
-    for (std::size_t i = 0; i < partons_; ++i) {
-      const Momentum& a = directions[order[i]];
-      put(a.z);
-      for (std::size_t j = 0; j < i; ++j) {
-        put(a.x * directions[order[j]].y - a.y * directions[order[j]].x);
-      }
-    }
-    const auto root = [&](std::size_t i, std::size_t j) { return roots[bits(order[i], order[j])]; };
-    for (const auto [i, j, k, l] : quartets_) {
-      features = azimuth_cosines(
-          {root(i, j) * root(k, l), root(i, k) * root(j, l), root(i, l) * root(j, k)}, features);
+    Real product = uniform<Real>(1);
+    for (std::size_t place = 1; place < partons_; ++place) {
+      const unsigned pair = bits(along(order, place - 1), along(order, place));
+      product *= event.invariant[pair];
+      add_dipole(chains[index], kColours, pair);
     }
     for (std::size_t place = 0; place + 2 < partons_; ++place) {
-      for (const PairShare* share : antenna_at(event, order, place)) put(share->dilogarithm - 1);
+      const auto [i, j, k] = antenna_at(order, place);
+      chains[index].finite -= kColours * box(event.share(i, j, k), event.share(j, k, i));
+    }
+    total += weights.shares[index] = 1 / product;
+  }
+  add_dipole(weights.estimate, -1 / kColours, bits(0, 1));
+  for (std::size_t index = 0; index < orders_.size(); ++index) {
+    const Real share = weights.shares[index] /= total;
+    weights.estimate.finite += share * chains[index].finite;
+    weights.estimate.single_pole += share * chains[index].single_pole;
+  }
+  return weights;
+}
+
+template <typename Real>
+void ColourOrders::fill(const Event<Real>& event, const Weights<Real>& weights,
+                        Real* features) const {
+  Annihilation::Partons<Real> directions;
+  std::array<Real, kSubsets> roots;
+  for (std::size_t i = 0; i < partons_; ++i) {
+    directions[i] = 1 / event.partons[i].e * event.partons[i];
+    for (std::size_t j = 0; j < i; ++j) roots[bits(i, j)] = root(event.invariant[bits(i, j)]);
+  }
+  const Real log_s = ln(event.s);
+  for (std::size_t index = 0; index < orders_.size(); ++index) {
+    const Order& order = orders_[index];
+    for (const unsigned set : images_[index]) *features++ = event.logarithm[set];
+    *features++ = log_s;
+    *features++ = 2 * weights.shares[index];
+    for (std::size_t i = 0; i < partons_; ++i) {
+      const FourVector<Real>& a = directions[order[i]];
+      *features++ = a.z;
+      for (std::size_t j = 0; j < i; ++j) {
+        *features++ = a.x * directions[order[j]].y - a.y * directions[order[j]].x;
+      }
+    }
+    const auto side = [&](std::size_t i, std::size_t j) { return roots[bits(order[i], order[j])]; };
+    for (const auto [i, j, k, l] : quartets_) {
+      features = azimuth_cosines<Real>(
+          {side(i, j) * side(k, l), side(i, k) * side(j, l), side(i, l) * side(j, k)}, features);
+    }
+    for (std::size_t place = 0; place + 2 < partons_; ++place) {
+      const auto [i, j, k] = antenna_at(order, place);
+      *features++ = event.share(i, j, k).dilogarithm - 1;
+      *features++ = event.share(j, k, i).dilogarithm - 1;
+      *features++ = event.share(i, k, j).dilogarithm - 1;
     }
   }
 }
 
-ColourOrders::Weights ColourOrders::compute(Momenta momenta, float* features) const {
-  const Event event = canonical_event(momenta);
-  const Weights weights = weigh(event);
-  if (features != nullptr) fill(event, weights, partonic_s(momenta), features);
+template <typename Real>
+ColourOrders::Weights<Real> ColourOrders::compute(MomentaOf<Real> momenta, Real* features) const {
+  Event<Real> event;
+  event.s = partonic_s(momenta);
+  sort_partons(momenta, event);
+  // Three partons together have all of s.
+  event.invariant[(1U << partons_) - 1] = uniform<Real>(1);
+  event.logarithm[(1U << partons_) - 1] = Real{};
+  event.fill_tables(subsets_);
+  event.fill_shares(partons_);
+  const Weights<Real> weights = weigh(event);
+  if (features != nullptr) fill(event, weights, features);
   return weights;
 }
+
+template ColourOrders::Weights<double> ColourOrders::compute(Momenta, double*) const;
+template ColourOrders::Weights<Pack> ColourOrders::compute(MomentaOf<Pack>, Pack*) const;
 
 }  // namespace ampnn

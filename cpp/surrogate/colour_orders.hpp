@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "core/annihilation.hpp"
-#include "core/antennae.hpp"
 #include "core/scale_dependence.hpp"
 
 namespace ampnn {
@@ -25,11 +24,13 @@ namespace ampnn {
 class ColourOrders {
  public:
   static constexpr std::size_t kMaxOrders = 6;
+  static constexpr std::size_t kMaxFeatures = 66;
 
+  template <typename Real>
   struct Weights {
-    std::array<double, kMaxOrders> shares;
+    std::array<Real, kMaxOrders> shares;
     // At mu = sqrt(s): the antennae's logarithms and boxes. Up to three partons, the pole is exact.
-    VirtualParts estimate;
+    VirtualParts<Real> estimate;
   };
 
   ColourOrders(const Process& process, int light_flavours);
@@ -40,20 +41,24 @@ class ColourOrders {
   std::size_t features() const;
 
   // Fills features[order][feature], unless that is null.
-  Weights compute(Momenta momenta, float* features) const;
+  template <typename Real>
+  Weights<Real> compute(MomentaOf<Real> momenta, Real* features) const;
 
  private:
   using Order = std::array<std::size_t, kMaxPartons>;
+  template <typename Real>
   struct Event;
 
   // The parton at a place on the line from the first quark to the first antiquark.
   std::size_t along(const Order& order, std::size_t place) const;
-  // The pairs ij, jk and ik of the three neighbours from that place on.
-  std::array<const PairShare*, 3> antenna_at(const Event& event, const Order& order,
-                                             std::size_t place) const;
-  Event canonical_event(Momenta momenta) const;
-  Weights weigh(const Event& event) const;
-  void fill(const Event& event, const Weights& weights, double s, float* features) const;
+  // The partons i, j and k that are neighbours from that place on.
+  std::array<std::size_t, 3> antenna_at(const Order& order, std::size_t place) const;
+  template <typename Real>
+  void sort_partons(MomentaOf<Real> momenta, Event<Real>& event) const;
+  template <typename Real>
+  Weights<Real> weigh(const Event<Real>& event) const;
+  template <typename Real>
+  void fill(const Event<Real>& event, const Weights<Real>& weights, Real* features) const;
 
   Annihilation annihilation_;
   std::size_t partons_;

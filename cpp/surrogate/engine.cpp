@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <deque>
 #include <format>
 
 #include "ampnn/error.hpp"
@@ -10,6 +11,7 @@
 #include "kernels/dense.hpp"
 #include "kernels/onnx_runtime.hpp"
 #include "surrogate/onnx.hpp"
+#include "surrogate/packed_network.hpp"
 
 namespace ampnn {
 namespace {
@@ -26,72 +28,35 @@ std::string chosen_instruction_set() {
   return name;
 }
 
-std::size_t padded(std::size_t size) {
-  return (size + kernel::kPadding - 1) / kernel::kPadding * kernel::kPadding;
-}
-
 class EigenEngine final : public Engine {
  public:
   explicit EigenEngine(const Ensemble& ensemble)
       : instruction_set_(chosen_instruction_set()),
-        forward_(reinterpret_cast<kernel::Forward*>(
-            module_symbol("kernel_" + instruction_set_, "ampnn_forward"))) {
-    const bool is_gated = ensemble.activation == kernel::Activation::kGated;
-    std::size_t units_before = 0;
-    for (const DenseLayer& layer : ensemble.layers) {
-      const bool is_last = &layer == &ensemble.layers.back();
-      const std::size_t halves = is_gated && !is_last ? 2 : 1;
-      const std::size_t units = layer.outputs / halves;
-      const std::size_t half = is_last ? units : padded(units);
-      // Inputs that follow the units of the layer before must skip those units' padding.
-      const std::size_t gap = is_gated ? padded(units_before) - units_before : 0;
-      const std::size_t inputs = is_last ? padded(layer.inputs + gap) : layer.inputs + gap;
-      const std::size_t outputs = halves * half;
-      float* weights = allocate(layer.copies * inputs * outputs);
-      float* biases = allocate(layer.copies * outputs);
-      const auto copy_row = [&](const float* from, float* to, std::size_t step) {
-        for (std::size_t k = 0; k < layer.outputs; ++k) {
-          to[(k / units * half + k % units) * step] = from[k];
-        }
-      };
-      for (std::size_t copy = 0; copy < layer.copies; ++copy) {
-        copy_row(&layer.biases[copy * layer.outputs], biases + copy * outputs, 1);
-        for (std::size_t i = 0; i < layer.inputs; ++i) {
-          const std::size_t row = i + (i < units_before ? 0 : gap);
-          copy_row(&layer.weights[(copy * layer.inputs + i) * layer.outputs],
-                   weights + copy * inputs * outputs + row * (is_last ? 1 : outputs),
-                   is_last ? inputs : 1);
-        }
-      }
-      layers_.push_back({weights, biases, inputs, outputs, layer.copies == 1});
-      units_before = units;
+        forward_(reinterpret_cast<kernel::Forward*>(kernel_symbol("ampnn_forward"))),
+        replicas_(ensemble.replicas()),
+        heads_(ensemble.heads()),
+        capacity_(PackedNetwork::capacity(ensemble)) {
+    for (std::size_t first = 0; first < replicas_; first += capacity_) {
+      parts_.emplace_back(ensemble, first, std::min(capacity_, replicas_ - first));
     }
-    network_ = {layers_.data(), layers_.size(), ensemble.replicas(), ensemble.activation};
   }
 
   std::string name() const override { return "Eigen " + instruction_set_; }
-  std::size_t replicas() const override { return network_.replicas; }
-  std::size_t batch() const override { return 24; }
+  std::size_t replicas() const override { return replicas_; }
+  std::size_t batch() const override { return 48; }
 
   void forward(const float* inputs, std::size_t points, float* outputs) const override {
-    forward_(network_, inputs, points, outputs);
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+      forward_(parts_[i].network(), inputs, points, outputs + i * capacity_ * heads_,
+               replicas_ * heads_);
+    }
   }
 
  private:
-  struct alignas(kernel::kPadding * sizeof(float)) Line {
-    std::array<float, kernel::kPadding> values;
-  };
-
-  // Aligned zeros.
-  float* allocate(std::size_t size) {
-    return reinterpret_cast<float*>(storage_.emplace_back(padded(size) / kernel::kPadding).data());
-  }
-
   std::string instruction_set_;
   kernel::Forward* forward_;
-  std::vector<std::vector<Line>> storage_;
-  std::vector<kernel::Layer> layers_;
-  kernel::Network network_{};
+  std::size_t replicas_, heads_, capacity_;
+  std::deque<PackedNetwork> parts_;
 };
 
 std::unique_ptr<Engine> onnx_engine(const Ensemble& ensemble, bool on_gpu) {
@@ -131,6 +96,10 @@ std::vector<std::string> instruction_sets() {
 #endif
   sets.emplace_back("baseline");
   return sets;
+}
+
+void* kernel_symbol(const char* name) {
+  return module_symbol("kernel_" + chosen_instruction_set(), name);
 }
 
 std::unique_ptr<Engine> make_engine(const Ensemble& ensemble, EngineKind kind) {

@@ -29,7 +29,9 @@ class Engine {
 // The instruction sets that both this build and this processor have, the fastest first.
 std::vector<std::string> instruction_sets();
 
-// Eigen uses the fastest instruction set, or the one that AMPNN_INSTRUCTION_SET names.
+// From the kernel for the fastest instruction set, or the one that AMPNN_INSTRUCTION_SET names.
+void* kernel_symbol(const char* name);
+
 std::unique_ptr<Engine> make_engine(const Ensemble& ensemble, EngineKind kind);
 
 }  // namespace ampnn

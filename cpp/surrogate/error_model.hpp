@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "core/elementary.hpp"
 #include "surrogate/engine.hpp"
 #include "surrogate/remoteness.hpp"
 
@@ -14,10 +15,11 @@ namespace ampnn {
 // where the fit is worse, and the point's remoteness. docs/formats.md gives the formula.
 class ErrorModel {
  public:
+  template <typename Real>
   struct Estimate {
-    double sigma;
-    double least;     // a bound for remote points, which would swamp every band of replicas
-    bool is_trusted;  // false where training saw nothing nearly as uncertain
+    Real sigma;
+    Real least;             // a bound for remote points, which would swamp every band of replicas
+    Mask<Real> is_trusted;  // false where training saw nothing nearly as uncertain
   };
 
   // Format 1 has no network, bulk or limit.
@@ -32,8 +34,9 @@ class ErrorModel {
     if (engine_->replicas() != 1) file.fail("it has more than one error network");
   }
 
-  Remoteness::Measures remoteness(const double* features) const {
-    return remoteness_ ? (*remoteness_)(features) : Remoteness::Measures{};
+  template <typename Real>
+  Remoteness::Measures<Real> remoteness(const Real* features) const {
+    return remoteness_ ? (*remoteness_)(features) : Remoteness::Measures<Real>{};
   }
 
   void forward(const float* inputs, std::size_t points, float* log_errors) const {
@@ -41,10 +44,12 @@ class ErrorModel {
     if (engine_) engine_->forward(inputs, points, log_errors);
   }
 
-  Estimate operator()(double scatter, double log_error, const Remoteness::Measures& remote) const {
-    const double spread = (1 + Remoteness::kSpreadGrowth * remote.excess) * spread_ * scatter;
-    const double floor = (1 + remote.excess) * floor_ * bounded_exp(log_error);
-    const double sigma = std::sqrt(spread * spread + floor * floor);
+  template <typename Real>
+  Estimate<Real> operator()(const Real& scatter, const Real& log_error,
+                            const Remoteness::Measures<Real>& remote) const {
+    const Real spread = (1 + Remoteness::kSpreadGrowth * remote.excess) * spread_ * scatter;
+    const Real floor = (1 + remote.excess) * floor_ * bounded_exp(log_error);
+    const Real sigma = root(spread * spread + floor * floor);
     return {sigma, remote.least_error, sigma <= limit_};
   }
 

@@ -1,10 +1,9 @@
 #include "surrogate/features.hpp"
 
-#include <algorithm>
 #include <bit>
-#include <cmath>
 #include <utility>
 
+#include "core/elementary.hpp"
 #include "core/kinematics.hpp"
 
 namespace ampnn {
@@ -47,94 +46,104 @@ std::size_t Features::size() const {
 
 // Identical outgoing legs by falling pT; then the beams by falling code, or else the one nearer
 // the first of those first.
-Features::Order Features::canonical_order(Momenta momenta) const {
-  std::array<std::pair<int, double>, kMaxLegs> rank{};
-  Order order{0, 1};
-  for (std::size_t i = 0; i < outgoing_.size(); ++i) {
-    const std::size_t leg = outgoing_[i];
-    rank[leg] = {codes_[leg], dot(momenta[0], momenta[leg]) * dot(momenta[1], momenta[leg])};
-    std::size_t slot = kIncoming + i;
-    for (; slot > kIncoming && rank[order[slot - 1]] < rank[leg]; --slot) {
-      order[slot] = order[slot - 1];
-    }
-    order[slot] = leg;
-  }
-  const Momentum& first = momenta[order[kIncoming]];
-  if (codes_[0] == codes_[1] ? dot(momenta[1], first) < dot(momenta[0], first)
-                             : codes_[0] < codes_[1]) {
-    std::swap(order[0], order[1]);
-  }
-  return order;
-}
-
-// For the legs p - c p_0, with c chosen to make each of them massless.
-Features::Table Features::massless_ratios(const Table& ratio, double s) const {
-  const auto c = [&](std::size_t leg) {
-    return leg < kIncoming ? 0 : squared_masses_[leg] / (s * std::abs(ratio[0][leg]));
+template <typename Real>
+std::array<FourVector<Real>, kMaxLegs> Features::canonical_legs(MomentaOf<Real> momenta) const {
+  std::array<FourVector<Real>, kMaxLegs> legs{momenta[0], momenta[1]};
+  FourVector<Real>* outgoing = &legs[kIncoming];
+  const auto hardness = [&](const FourVector<Real>& p) {
+    return dot(legs[0], p) * dot(legs[1], p);
   };
-  Table massless = ratio;
-  for (const auto [i, j] : pairs_) {
-    if (i == 0) continue;
-    massless[i][j] =
-        std::abs(ratio[i][j]) - c(i) * std::abs(ratio[0][j]) - c(j) * std::abs(ratio[0][i]);
-  }
-  return massless;
-}
-
-void Features::compute_cosines(const Table& ratio, float* cosines) const {
-  if (quartets_.empty()) return;
-  Table root;
-  root[0][1] = 1;
-  for (const auto [i, j] : pairs_) root[i][j] = std::sqrt(std::abs(ratio[i][j]));
-  for (const auto [i, j, k, l] : quartets_) {
-    cosines = azimuth_cosines(
-        {root[i][j] * root[k][l], root[i][k] * root[j][l], root[i][l] * root[j][k]}, cosines);
-  }
-}
-
-void Features::compute_roots(const Table& ratio, double s, float* roots) const {
-  for (const auto& cluster : clusters_) {
-    double invariant = 0;
-    for (const std::size_t j : cluster) {
-      invariant += squared_masses_[j];
-      for (auto i = cluster.begin(); *i < j; ++i) invariant += s * ratio[*i][j];
+  for (std::size_t i = 0; i < outgoing_.size(); ++i) {
+    outgoing[i] = momenta[outgoing_[i]];
+    for (std::size_t k = i; k > 0 && codes_[outgoing_[k - 1]] == codes_[outgoing_[i]]; --k) {
+      swap_if(hardness(outgoing[k - 1]) < hardness(outgoing[k]), outgoing[k - 1], outgoing[k]);
     }
-    if (cluster.size() == outgoing_.size()) invariant = s;
-    *roots++ = static_cast<float>(std::sqrt(std::max(1 - threshold_ / invariant, 0.0)));
-    *roots++ = static_cast<float>(std::sqrt(std::max(1 - invariant / threshold_, 0.0)));
+  }
+  if (codes_[0] == codes_[1]) {
+    swap_if(dot(legs[1], outgoing[0]) < dot(legs[0], outgoing[0]), legs[0], legs[1]);
+  } else if (codes_[0] < codes_[1]) {
+    std::swap(legs[0], legs[1]);
+  }
+  return legs;
+}
+
+// Takes each leg p to p - c p_0, with c chosen to make it massless.
+template <typename Real>
+void Features::remove_masses(Table<Real>& ratio, const Real& s) const {
+  const auto shift = [&](std::size_t leg, std::size_t other) {
+    if (leg < kIncoming) return Real{};
+    return squared_masses_[leg] / (s * magnitude(ratio[0][leg])) * magnitude(ratio[0][other]);
+  };
+  for (const auto [i, j] : pairs_) {
+    if (i > 0) ratio[i][j] = magnitude(ratio[i][j]) - shift(i, j) - shift(j, i);
   }
 }
 
-void Features::compute(Momenta momenta, double* features, float* bounded) const {
-  const Order order = canonical_order(momenta);
-  const double s = partonic_s(momenta);
-  const double scale = 2 / s;
-  Table ratio{};  // 2 p_i.p_j / s, negative for t-channels
-  Table logarithm;
-  ratio[0][1] = 1;
+template <typename Real>
+void Features::compute_cosines(const Table<Real>& ratio, Real* cosines) const {
+  if (quartets_.empty()) return;
+  Table<Real> side;
+  side[0][1] = ratio[0][1];
+  for (const auto [i, j] : pairs_) side[i][j] = root(magnitude(ratio[i][j]));
+  for (const auto [i, j, k, l] : quartets_) {
+    cosines = azimuth_cosines<Real>(
+        {side[i][j] * side[k][l], side[i][k] * side[j][l], side[i][l] * side[j][k]}, cosines);
+  }
+}
+
+template <typename Real>
+void Features::compute_roots(const Table<Real>& ratio, const Real& s, Real* roots) const {
+  for (const auto& cluster : clusters_) {
+    Real invariant = s;
+    if (cluster.size() < outgoing_.size()) {
+      invariant = Real{};
+      for (const std::size_t j : cluster) {
+        invariant += squared_masses_[j];
+        for (auto i = cluster.begin(); *i < j; ++i) invariant += s * ratio[*i][j];
+      }
+    }
+    *roots++ = root(larger(1 - threshold_ / invariant, Real{}));
+    *roots++ = root(larger(1 - invariant / threshold_, Real{}));
+  }
+}
+
+template <typename Real>
+void Features::compute(MomentaOf<Real> momenta, Real* features, Real* bounded) const {
+  const auto legs = canonical_legs(momenta);
+  const Real s = partonic_s(momenta);
+  const Real inverse_s = 1 / s;
+  Table<Real> ratio;  // 2 p_i.p_j / s, negative for t-channels
+  const std::span arguments(features, logarithms());
+  ratio[0][1] = uniform<Real>(1);
   for (const auto [i, j] : pairs_) {
-    const double size = scale * dot(momenta[order[i]], momenta[order[j]]);
+    const Real size = 2 * inverse_s * dot(legs[i], legs[j]);
     ratio[i][j] = i < kIncoming ? -size : size;
-    *features++ = logarithm[i][j] = std::log(size);
+    *features++ = size;
   }
   // With massless beams, no three-particle invariant changes sign inside the physical region.
   for (const auto [i, j, k] : triples_) {
-    const double masses = (squared_masses_[j] + squared_masses_[k] + squared_masses_[i]) / s;
-    *features++ = std::log(std::abs(ratio[i][j] + ratio[i][k] + ratio[j][k] + masses));
+    const Real masses = (squared_masses_[j] + squared_masses_[k] + squared_masses_[i]) * inverse_s;
+    *features++ = magnitude(ratio[i][j] + ratio[i][k] + ratio[j][k] + masses);
   }
-  if (threshold_ > 0) *features++ = std::log(s / threshold_);
-  if (bounded != nullptr && threshold_ == 0) {
-    compute_cosines(ratio, bounded);
-  } else if (bounded != nullptr) {
-    compute_cosines(massless_ratios(ratio, s), bounded);
+  if (threshold_ > 0) *features++ = s / threshold_;
+  take_logarithms(arguments);
+  if (bounded != nullptr && threshold_ > 0) {
     compute_roots(ratio, s, bounded + 3 * quartets_.size());
+    remove_masses(ratio, s);
   }
+  if (bounded != nullptr) compute_cosines(ratio, bounded);
   if (outgoing_.size() == 2) return;  // the scattering angle says it all
+  Table<Real> logarithm;
+  for (std::size_t k = 0; k < pairs_.size(); ++k)
+    logarithm[pairs_[k][0]][pairs_[k][1]] = arguments[k];
   const auto log_pt2 = [&](std::size_t i) { return logarithm[0][i] + logarithm[1][i]; };
   for (std::size_t i = kIncoming; i < momenta.size(); ++i) *features++ = log_pt2(i);
   for (const auto [i, j] : pairs_) {
     if (i >= kIncoming) *features++ = logarithm[i][j] - (log_pt2(i) + log_pt2(j)) / 2;
   }
 }
+
+template void Features::compute(Momenta, double*, double*) const;
+template void Features::compute(MomentaOf<Pack>, Pack*, Pack*) const;
 
 }  // namespace ampnn

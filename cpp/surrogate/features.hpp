@@ -28,6 +28,7 @@ namespace ampnn {
 class Features {
  public:
   static constexpr std::size_t kMaxSize = 73;
+  static constexpr std::size_t kMaxBounded = 157;
 
   explicit Features(const Process& process);
 
@@ -39,16 +40,21 @@ class Features {
   std::size_t bounded() const { return 3 * quartets_.size() + 2 * clusters_.size(); }
 
   // `bounded` may be null.
-  void compute(Momenta momenta, double* features, float* bounded) const;
+  template <typename Real>
+  void compute(MomentaOf<Real> momenta, Real* features, Real* bounded) const;
 
  private:
-  using Order = std::array<std::size_t, kMaxLegs>;
-  using Table = std::array<std::array<double, kMaxLegs>, kMaxLegs>;
+  template <typename Real>
+  using Table = std::array<std::array<Real, kMaxLegs>, kMaxLegs>;
 
-  Order canonical_order(Momenta momenta) const;
-  Table massless_ratios(const Table& ratio, double s) const;
-  void compute_cosines(const Table& ratio, float* cosines) const;
-  void compute_roots(const Table& ratio, double s, float* roots) const;
+  template <typename Real>
+  std::array<FourVector<Real>, kMaxLegs> canonical_legs(MomentaOf<Real> momenta) const;
+  template <typename Real>
+  void remove_masses(Table<Real>& ratio, const Real& s) const;
+  template <typename Real>
+  void compute_cosines(const Table<Real>& ratio, Real* cosines) const;
+  template <typename Real>
+  void compute_roots(const Table<Real>& ratio, const Real& s, Real* roots) const;
 
   std::vector<int> codes_;
   std::vector<std::size_t> outgoing_;

@@ -11,6 +11,7 @@
 #include "ampnn/provider.hpp"
 #include "core/annihilation.hpp"
 #include "core/buffer.hpp"
+#include "core/lanes.hpp"
 #include "surrogate/engine.hpp"
 #include "surrogate/model_file.hpp"
 
@@ -33,11 +34,11 @@ class Method {
                        double* deviations) const = 0;
 };
 
-// `process` is the model's, with its outgoing legs in the caller's order.
-using MakeMethod = std::unique_ptr<Method>(const ModelFile& file, const Process& process,
-                                           EngineKind engine);
-MakeMethod precise_method, fks_method;              // for loop-induced processes
-MakeMethod precise_virtual_method, antenna_method;  // for virtual corrections
+// `process` is the model's, with its outgoing legs in the caller's order. The caller owns the
+// result.
+using MakeMethod = Method*(const ModelFile& file, const Process& process, EngineKind engine);
+// The other methods are part of each kernel.
+MakeMethod antenna_method;
 
 // A range for each feature.
 class Bounds {
@@ -49,8 +50,9 @@ class Bounds {
   double lower(std::size_t feature) const { return lower_[feature]; }
   double upper(std::size_t feature) const { return upper_[feature]; }
 
-  bool contain(const double* features) const {
-    bool inside = true;
+  template <typename Real>
+  Mask<Real> contain(const Real* features) const {
+    Mask<Real> inside = Real{} == 0;
     for (std::size_t i = 0; i < lower_.size(); ++i) {
       inside &= features[i] >= lower_[i] && features[i] <= upper_[i];
     }
@@ -58,10 +60,11 @@ class Bounds {
   }
 
   // How far the furthest feature lies outside its range, or 0.
-  double excess(const double* features) const {
-    double furthest = 0;
+  template <typename Real>
+  Real excess(const Real* features) const {
+    Real furthest{};
     for (std::size_t i = 0; i < lower_.size(); ++i) {
-      furthest = std::max({furthest, lower_[i] - features[i], features[i] - upper_[i]});
+      furthest = larger(furthest, larger(lower_[i] - features[i], features[i] - upper_[i]));
     }
     return furthest;
   }
@@ -76,22 +79,21 @@ inline EnergyRange energies_of(const Bounds& domain) {
   return {std::exp(domain.lower(kLogS) / 2), std::exp(domain.upper(kLogS) / 2)};
 }
 
-// Far outside their domain, networks may return anything. A flagged value stays finite.
-inline double bounded_exp(double exponent) { return std::exp(std::clamp(exponent, -100.0, 100.0)); }
-
 // Subtracts the mean from the values, and returns it.
-inline double centre(std::span<double> values) {
-  double mean = 0;
-  for (const double value : values) mean += value;
+template <typename Real>
+Real centre(std::span<Real> values) {
+  Real mean{};
+  for (const Real& value : values) mean += value;
   mean /= static_cast<double>(values.size());
-  for (double& value : values) value -= mean;
+  for (Real& value : values) value -= mean;
   return mean;
 }
 
-inline double root_mean_square(std::span<const double> values) {
-  double sum = 0;
-  for (const double value : values) sum += value * value;
-  return std::sqrt(sum / static_cast<double>(values.size()));
+template <typename Real>
+Real root_mean_square(std::span<Real> values) {
+  Real sum{};
+  for (const Real& value : values) sum += value * value;
+  return root(sum / static_cast<double>(values.size()));
 }
 
 }  // namespace ampnn

@@ -166,7 +166,8 @@ Ensemble ModelFile::ensemble(const std::string& prefix, std::size_t inputs,
       const std::size_t copies = shape[0];
       const std::size_t outputs = shape[2];
       require(i < kernel::kMaxLayers && copies >= 1 && copies <= kernel::kMaxReplicas &&
-                  outputs >= 1 && outputs <= halves * kernel::kMaxWidth,
+                  outputs >= 1 && outputs <= halves * kernel::kMaxWidth &&
+                  inputs <= kernel::kMaxWidth,
               std::format("the limits are {} layers, {} replicas and {} units a layer",
                           kernel::kMaxLayers, kernel::kMaxReplicas, kernel::kMaxWidth));
       require(i == 0 || layers.back().copies == 1 || copies == layers.back().copies,

@@ -38,15 +38,18 @@ std::filesystem::path locate(const std::string& name_or_path) {
 }
 
 std::unique_ptr<Method> method_of(const ModelFile& file, const Process& served, EngineKind engine) {
-  using Methods = std::map<std::string, MakeMethod*>;
-  const Methods loop_induced = {
-      {"precise", precise_method}, {"fks", fks_method}, {"naive", fks_method}};
-  const Methods virtuals = {
-      {"precise", precise_virtual_method}, {"antenna", antenna_method}, {"naive", antenna_method}};
-  const Methods& methods = served.is_loop_induced() ? loop_induced : virtuals;
   const std::string& name = file.header().method;
-  if (!methods.contains(name)) file.fail(std::format("its method \"{}\" is unknown", name));
-  return methods.at(name)(file, served, engine);
+  const bool is_loop_induced = served.is_loop_induced();
+  if (name != "precise" && name != "naive" && name != (is_loop_induced ? "fks" : "antenna")) {
+    file.fail(std::format("its method \"{}\" is unknown", name));
+  }
+  const auto in_kernel = [](const char* symbol) {
+    return reinterpret_cast<MakeMethod*>(kernel_symbol(symbol));
+  };
+  MakeMethod* make = is_loop_induced ? in_kernel("ampnn_fks") : antenna_method;
+  if (name == "precise")
+    make = in_kernel(is_loop_induced ? "ampnn_precise" : "ampnn_precise_virtual");
+  return std::unique_ptr<Method>(make(file, served, engine));
 }
 
 }  // namespace

@@ -74,6 +74,7 @@ class Mapping(Enum):
 
 class PhaseSpace:
     dimensions: int
+    adaptable_dimensions: int
     def __init__(
         self, process: Process, energy: float, cuts: Cuts, mapping: Mapping, /
     ) -> None: ...

@@ -54,7 +54,7 @@ class _Grid:
         self._space = _core.PhaseSpace(
             self._process, card.collider.energy, card.cuts.to_core(), mapping
         )
-        self._map = vegas.AdaptiveMap([[0, 1]] * (2 if unit else self._space.dimensions), ninc=48)
+        self._map = vegas.AdaptiveMap([[0, 1]] * self._space.adaptable_dimensions, ninc=48)
 
     def _scale(self, momenta: Floats) -> Floats:
         match self._card.collider.scale:

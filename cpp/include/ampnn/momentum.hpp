@@ -8,30 +8,34 @@ namespace ampnn {
 constexpr std::size_t kIncoming = 2;
 constexpr std::size_t kMaxLegs = 7;
 
-// In GeV, with the metric (+, -, -, -). Laid out as four consecutive doubles.
-struct Momentum {
-  double e = 0, x = 0, y = 0, z = 0;
+// In GeV, with the metric (+, -, -, -). Laid out as four consecutive numbers.
+template <typename Real>
+struct FourVector {
+  Real e{}, x{}, y{}, z{};
 
-  constexpr bool operator==(const Momentum&) const = default;
-  constexpr Momentum& operator+=(const Momentum& p) {
-    e += p.e;
-    x += p.x;
-    y += p.y;
-    z += p.z;
-    return *this;
+  constexpr bool operator==(const FourVector&) const = default;
+  constexpr FourVector& operator+=(const FourVector& p) { return *this = *this + p; }
+
+  friend constexpr FourVector operator+(const FourVector& p, const FourVector& q) {
+    return {p.e + q.e, p.x + q.x, p.y + q.y, p.z + q.z};
+  }
+  friend constexpr FourVector operator-(const FourVector& p, const FourVector& q) {
+    return {p.e - q.e, p.x - q.x, p.y - q.y, p.z - q.z};
+  }
+  friend constexpr FourVector operator*(const Real& c, const FourVector& p) {
+    return {c * p.e, c * p.x, c * p.y, c * p.z};
   }
 };
+using Momentum = FourVector<double>;
 
-constexpr Momentum operator+(Momentum p, const Momentum& q) { return p += q; }
-constexpr Momentum operator*(double c, const Momentum& p) {
-  return {c * p.e, c * p.x, c * p.y, c * p.z};
-}
-constexpr Momentum operator-(const Momentum& p, const Momentum& q) { return p + -1.0 * q; }
-constexpr double dot(const Momentum& p, const Momentum& q) {
+template <typename Real = double>
+constexpr Real dot(const FourVector<Real>& p, const FourVector<Real>& q) {
   return p.e * q.e - p.x * q.x - p.y * q.y - p.z * q.z;
 }
 
 // The physical momenta of one point: the two incoming legs first, in the order of the process.
-using Momenta = std::span<const Momentum>;
+template <typename Real>
+using MomentaOf = std::span<const FourVector<Real>>;
+using Momenta = MomentaOf<double>;
 
 }  // namespace ampnn

@@ -18,7 +18,7 @@ os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 import keras  # noqa: E402
 from keras import ops, tree  # noqa: E402
 
-__all__ = ["Tensor", "compiled", "ops", "tensors", "tree"]
+__all__ = ["Tensor", "compiled", "keras", "ops", "tensors", "tree"]
 
 type Tensor = Any
 

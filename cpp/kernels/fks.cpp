@@ -85,7 +85,7 @@ class Fks final : public Method {
     std::array<double, Features::kMaxSize> features;
     lab_features(momenta, features.data());
     if (!lab_domain_.contain(features.data())) return false;
-    features_.compute(momenta, features.data(), nullptr);
+    features_.compute<double>(momenta, features.data(), nullptr);
     return domain_.contain(features.data());
   }
 
@@ -102,6 +102,7 @@ class Fks final : public Method {
 
   // Adds to values[point][replica].
   void add_network(std::size_t network, const Batch& batch, double* values) const {
+    if (batch.size == 0) return;
     const std::size_t replicas = engine().replicas();
     Buffer<float> outputs(batch.size * replicas);
     engines_[network]->forward(batch.inputs.data(), batch.size, outputs.data());
@@ -125,9 +126,10 @@ class Fks final : public Method {
 
 }  // namespace
 
-std::unique_ptr<Method> fks_method(const ModelFile& file, const Process& process,
-                                   EngineKind engine) {
-  return std::make_unique<Fks>(file, process, engine);
+extern "C" __attribute__((visibility("default"))) MakeMethod ampnn_fks;
+
+extern "C" Method* ampnn_fks(const ModelFile& file, const Process& process, EngineKind engine) {
+  return new Fks(file, process, engine);
 }
 
 }  // namespace ampnn

@@ -1,0 +1,1 @@
+"""Speed and memory, against baselines of the same run. docs/performance.md has the figures."""
