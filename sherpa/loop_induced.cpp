@@ -72,8 +72,9 @@ LoopInduced::LoopInduced(const PHASIC::Process_Info& info, PHASIC::ME_Generator_
   MODEL::s_model->GetCouplings(m_cpls);
   p_int->SetHelicityScheme(info.m_hls);
   // Sherpa files an integration under the process's name, and reuses whatever it finds there.
-  m_name += "__NN" + checksum(kStoredFormat + served.identity() + process.str() +
-                              physics_settings(info.m_selectorfile));
+  const std::string physics = physics_settings(info.m_selectorfile);
+  m_name += "__NN" + checksum(kStoredFormat + served.identity() + process.str() + physics);
+  states_max_epsilon_ = physics.find("Max_Epsilon") != std::string::npos;
   msg_Info() << "\nNNProvider: " << served.summary() << '\n';
 }
 
@@ -184,6 +185,8 @@ void LoopInduced::integrate() {
     p_int->StoreResults(1);
   }
   p_int->SetTotal();
+  // By default Sherpa would now lower the maximum, until the excess above it alone is 0.1%.
+  if (channel_ && !states_max_epsilon_) p_int->SetMaxEpsilon(0);
 }
 
 bool LoopInduced::CalculateTotalXSec(const std::string& result_path, bool /*create*/) {

@@ -60,6 +60,7 @@ class LoopInduced final : public PHASIC::Single_Process {
   std::optional<reweighting::Corrector> corrector_;
   std::optional<AdaptiveChannel> channel_;  // unless the card names an INTEGRATOR
   bool is_rough_ = false;                   // whether the envelope stands in for the amplitude
+  bool states_max_epsilon_ = false;
   reweighting::ErrorProfile error_profile_;
   double latest_error_ = 0;
   unsigned long long unanswered_seen_ = 0, unstable_events_ = 0;

@@ -15,13 +15,12 @@ struct Library {
   Library() {
     // COLLIER has no setter for its output unit, so the variable is found by gfortran's name.
     find<void(int, int, int*)>("ampnn_collier_initialise")(
-        /*max_points=*/5, /*caches=*/6, find<int>("__collier_global_MOD_stdout_cll"));
+        /*max_points=*/4, /*caches=*/6, find<int>("__collier_global_MOD_stdout_cll"));
   }
 
   using Integral = void(const double*, double, std::complex<double>*);
   void (*begin_point)(int) = find<void(int)>("ampnn_collier_begin_point");
   Integral* box = find<Integral>("ampnn_collier_box");
-  Integral* pentagon = find<Integral>("ampnn_collier_pentagon");
 };
 
 const Library& library() {
@@ -35,9 +34,8 @@ void begin_point(std::size_t legs, bool is_massive) {
   library().begin_point(static_cast<int>(legs) - (is_massive ? 0 : 3));
 }
 
-void integrate(std::span<const double> invariants, double mass2, Coefficients& coefficients) {
-  (invariants.size() == 6 ? library().box : library().pentagon)(invariants.data(), mass2,
-                                                                coefficients.data());
+void box(const std::array<double, 6>& invariants, double mass2, Coefficients& coefficients) {
+  library().box(invariants.data(), mass2, coefficients.data());
 }
 
 }  // namespace ampnn::exact::collier

@@ -41,17 +41,3 @@ subroutine ampnn_collier_box(invariants, mass2, coefficients) bind(C)
   masses = mass2
   call D_cll(coefficients, poles, cmplx(invariants, kind=c_double), masses, 4)
 end subroutine
-
-subroutine ampnn_collier_pentagon(invariants, mass2, coefficients) bind(C)
-  use iso_c_binding, only: c_double, c_double_complex
-  use collier
-  implicit none
-  real(c_double), intent(in) :: invariants(10)
-  real(c_double), value :: mass2
-  complex(c_double_complex), intent(out) :: coefficients(0:2, 0:5, 0:5, 0:5, 0:5)
-  complex(c_double_complex) :: poles(0:2, 0:5, 0:5, 0:5, 0:5)
-  complex(c_double_complex) :: masses(5)
-
-  masses = mass2
-  call E_cll(coefficients, poles, cmplx(invariants, kind=c_double), masses, 5)
-end subroutine

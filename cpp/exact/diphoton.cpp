@@ -30,7 +30,7 @@ SquaredAmplitude diphoton_amplitude(const LoopTable& table, Momenta incoming,
   for (const auto [mass, squared_charges] : quarks) {
     Integrals integrals(incoming, mass);
     for (const Loop& loop : table.loops) {
-      const Series integral = integrals(loop.vertices);
+      const ConstTerms integral = integrals(loop.vertices);
       for (const Term& term : loop.terms) {
         attached.clear();
         for (const std::size_t index : term.currents) attached.push_back(&currents[index]);

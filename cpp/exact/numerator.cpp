@@ -1,31 +1,41 @@
 #include "exact/numerator.hpp"
 
+#include <algorithm>
 #include <complex>
+
+#include "core/kinematics.hpp"
 
 namespace ampnn::exact {
 namespace {
 
-using Complex = std::complex<double>;
-using Eigen::Matrix2cd;
-
-// The two Weyl blocks of a slashed vector: v0 + v.sigma and v0 - v.sigma.
-Matrix2cd slash(const Momentum& v) {
-  return Matrix2cd{{v.e + v.z, Complex(v.x, -v.y)}, {Complex(v.x, v.y), v.e - v.z}};
+WeylBlock operator+(const WeylBlock& x, const WeylBlock& y) {
+  return {x.a_re + y.a_re, x.a_im + y.a_im, x.b_re + y.b_re, x.b_im + y.b_im};
 }
-Matrix2cd slash_bar(const Momentum& v) { return slash({v.e, -v.x, -v.y, -v.z}); }
 
-// The sum over mu of x[index[mu]] times the matrix that multiplies q^mu in slash_bar(q), or with a
-// sign of -1 in slash(q).
+WeylBlock operator*(double c, const WeylBlock& x) {
+  return {c * x.a_re, c * x.a_im, c * x.b_re, c * x.b_im};
+}
+
+// The Weyl block v0 + v.sigma of a slashed vector. The other one is that of the reflected vector.
+struct Slash {
+  explicit Slash(const Momentum& v) : plus(v.e + v.z), minus(v.e - v.z), x(v.x), y(v.y) {}
+
+  double plus, minus, x, y;
+};
+
+WeylBlock operator*(const WeylBlock& s, const Slash& v) {
+  return {v.plus * s.a_re + v.x * s.b_re - v.y * s.b_im,
+          v.plus * s.a_im + v.x * s.b_im + v.y * s.b_re,
+          v.minus * s.b_re + v.x * s.a_re + v.y * s.a_im,
+          v.minus * s.b_im + v.x * s.a_im - v.y * s.a_re};
+}
+
+// The sum over mu of blocks[index[mu]] times the matrix that multiplies q^mu in q0 + kSign q.sigma.
 template <int kSign>
-Matrix2cd times_loop_momentum(const Matrix2cd* x, const std::array<std::size_t, 4>& index) {
-  const Matrix2cd& t = x[index[0]];
-  const Matrix2cd& u = x[index[1]];
-  const Matrix2cd iv = Complex(0, 1) * x[index[2]];
-  const Matrix2cd& w = x[index[3]];
-  Matrix2cd result;
-  result.col(0) = t.col(0) - kSign * (u.col(1) + iv.col(1) + w.col(0));
-  result.col(1) = t.col(1) - kSign * (u.col(0) - iv.col(0) - w.col(1));
-  return result;
+WeylBlock times_loop_momentum(const WeylBlock* blocks, const std::array<std::size_t, 4>& index) {
+  const WeylBlock &x = blocks[index[1]], &y = blocks[index[2]], &z = blocks[index[3]];
+  return blocks[index[0]] + kSign * WeylBlock{x.b_re - y.b_im + z.a_re, x.b_im + y.b_re + z.a_im,
+                                              x.a_re + y.a_im - z.b_re, x.a_im - y.a_re - z.b_im};
 }
 
 // What the numerator's components beyond four dimensions leave behind. With two photons on the
@@ -49,53 +59,54 @@ void add_rational_term(std::span<const Current* const> currents, Eigen::VectorXc
 // Starts from the tensor and absorbs one propagator and one vertex at a time. The rank falls as
 // the polarisation states multiply, which costs a fraction of expanding the numerator first.
 // For real vectors the Dirac trace is twice the real part of the upper left Weyl block's, so the
-// tensor's real and imaginary parts go through as two separate states. Only a mass mixes that block
-// with the one to its right.
+// tensor's real and imaginary parts go through side by side. Only a mass mixes that block with the
+// one to its right.
 template <std::size_t kBlocks>
 void Numerator::contract_blocks(std::span<const LegSet> vertices,
                                 std::span<const Current* const> currents,
-                                const Integrals& integrals, const Series& integral,
+                                const Integrals& integrals, ConstTerms integral,
                                 Eigen::VectorXcd& amplitudes) {
   const auto& table = monomial_table();
-  std::size_t size = monomials(vertices.size());
-  // [state][real or imaginary][block][monomial]
-  product_.assign(2 * kBlocks * size, Matrix2cd::Zero());
+  const auto room = [](std::vector<WeylBlock>& buffer, std::size_t size) {
+    if (buffer.size() < size) buffer.resize(size);
+    return buffer.data();
+  };
+  std::size_t size = integral.size();
+  // [state][block][monomial]
+  std::fill_n(room(product_, kBlocks * size), kBlocks * size, WeylBlock{});
   for (std::size_t p = 0; p < size; ++p) {
-    const Complex component = table[p].factorial * integral[p];
-    product_[p].diagonal().fill(component.real());
-    product_[kBlocks * size + p].diagonal().fill(component.imag());
+    const std::complex<double> component = table[p].factorial * integral[p];
+    product_[p].a_re = WeylBlock::Lanes{component.real(), component.imag(), 0, 0};
+    product_[p].b_re = WeylBlock::Lanes{0, 0, component.real(), component.imag()};
   }
   states_.assign(1, 0);
   LegSet entered = 0;
   for (std::size_t v = 0; v < vertices.size(); ++v) {
     const Current& current = *currents[v];
     const std::size_t next_size = monomials(vertices.size() - v - 1);
-    const std::size_t rows = 2 * states_.size();
+    const std::size_t rows = states_.size();
     const Momentum& k = integrals.momentum(entered);
-    const std::array offset = {slash_bar(k), slash(k)};
-    absorbed_.resize(rows * kBlocks * next_size);
+    const std::array offset = {Slash(reflected(k)), Slash(k)};
+    WeylBlock* absorbed = room(absorbed_, rows * kBlocks * next_size);
     for (std::size_t row = 0; row < rows; ++row) {
-      const Matrix2cd* left = &product_[row * kBlocks * size];
-      Matrix2cd* out = &absorbed_[row * kBlocks * next_size];
+      const WeylBlock* left = &product_[row * kBlocks * size];
+      WeylBlock* out = absorbed + row * kBlocks * next_size;
       for (std::size_t p = 0; p < next_size; ++p) {
-        out[p] = times_loop_momentum<1>(left, table[p].times) + left[p] * offset[0];
+        out[p] = times_loop_momentum<-1>(left, table[p].times) + left[p] * offset[0];
         if constexpr (kBlocks == 2) {
-          const Matrix2cd* right = left + size;
-          out[p] += integrals.mass() * right[p];
-          out[next_size + p] = times_loop_momentum<-1>(right, table[p].times) +
+          const WeylBlock* right = left + size;
+          out[p] = out[p] + integrals.mass() * right[p];
+          out[next_size + p] = times_loop_momentum<1>(right, table[p].times) +
                                right[p] * offset[1] + integrals.mass() * left[p];
         }
       }
     }
-    product_.resize(current.size() * absorbed_.size());
+    WeylBlock* out = room(product_, current.size() * rows * kBlocks * next_size);
     next_states_.clear();
-    auto out = product_.begin();
     for (const auto& [state, vector] : current) {
-      const std::array vertex = {slash(vector), slash_bar(vector)};
       for (std::size_t block = 0, i = 0; block < rows * kBlocks; ++block) {
-        for (std::size_t p = 0; p < next_size; ++p) {
-          (out++)->noalias() = absorbed_[i++] * vertex[block % kBlocks];
-        }
+        const Slash vertex(block % kBlocks == 0 ? vector : reflected(vector));
+        for (std::size_t p = 0; p < next_size; ++p) *out++ = absorbed[i++] * vertex;
       }
       for (const std::size_t earlier : states_) next_states_.push_back(earlier + state);
     }
@@ -103,14 +114,19 @@ void Numerator::contract_blocks(std::span<const LegSet> vertices,
     size = next_size;
     entered |= vertices[v];
   }
-  const auto trace = [&](std::size_t row) { return 2 * product_[row * kBlocks].trace().real(); };
   for (std::size_t i = 0; i < states_.size(); ++i) {
-    amplitudes[static_cast<Eigen::Index>(states_[i])] = {trace(2 * i), trace(2 * i + 1)};
+    const WeylBlock& block = product_[i * kBlocks];
+    amplitudes[static_cast<Eigen::Index>(states_[i])] = {2 * (block.a_re[0] + block.b_re[2]),
+                                                         2 * (block.a_re[1] + block.b_re[3])};
   }
 }
 
+// Wider vectors, but no fused products: every processor gives the same bits.
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default"), flatten))
+#endif
 void Numerator::contract(std::span<const LegSet> vertices, std::span<const Current* const> currents,
-                         const Integrals& integrals, const Series& integral,
+                         const Integrals& integrals, ConstTerms integral,
                          Eigen::VectorXcd& amplitudes) {
   if (integrals.mass() == 0) {
     contract_blocks<1>(vertices, currents, integrals, integral, amplitudes);

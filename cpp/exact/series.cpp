@@ -1,5 +1,6 @@
 #include "exact/series.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 
@@ -28,21 +29,24 @@ const std::vector<Monomial>& monomial_table() {
   return table;
 }
 
-void add_linear_product(const Momentum& k, const Series& series, std::size_t degree, Series& sum) {
+void add_linear_product(const Momentum& k, ConstTerms series, Terms sum) {
   const auto& table = monomial_table();
-  for (std::size_t p = 0; p < monomials(degree); ++p) {
-    const auto& times = table[p].times;
-    const std::complex<double> term = series[p];
-    sum[times[0]] += k.e * term;
-    sum[times[1]] += k.x * term;
-    sum[times[2]] += k.y * term;
-    sum[times[3]] += k.z * term;
+  const std::array components = {k.e, k.x, k.y, k.z};
+  // The compiler would not put a complex number into one register.
+  using Parts = Eigen::Array2d;
+  // With mu outside, no addition waits for the one before it.
+  for (std::size_t mu = 0; mu < 4; ++mu) {
+    const Monomial* monomial = table.data();
+    for (const std::complex<double>& term : series) {
+      Parts::Map(reinterpret_cast<double*>(&sum[monomial++->times[mu]])) +=
+          components[mu] * Parts::Map(reinterpret_cast<const double*>(&term));
+    }
   }
 }
 
-void add_metric_product(double factor, const Series& series, std::size_t degree, Series& sum) {
+void add_metric_product(double factor, ConstTerms series, Terms sum) {
   const auto& table = monomial_table();
-  for (std::size_t p = 0; p < monomials(degree); ++p) {
+  for (std::size_t p = 0; p < series.size(); ++p) {
     for (std::size_t mu = 0; mu < 4; ++mu) {
       sum[table[table[p].times[mu]].times[mu]] += (mu == 0 ? factor : -factor) * series[p];
     }
@@ -50,19 +54,25 @@ void add_metric_product(double factor, const Series& series, std::size_t degree,
 }
 
 // Horner's rule for the exponential.
-Series shift(const Series& series, std::size_t degree, const Momentum& k, bool reflect) {
+void shift(Terms series, const Momentum& k, bool reflect) {
   const auto& table = monomial_table();
-  Series base = series;
-  for (std::size_t p = 0; reflect && p < monomials(degree); ++p) {
-    if (table[p].degree % 2 == 1) base[p] = -base[p];
+  for (std::size_t p = 0; reflect && p < series.size(); ++p) {
+    if (table[p].degree % 2 == 1) series[p] = -series[p];
   }
-  Series result = base;
-  for (std::size_t n = degree; n > 0; --n) {
-    Series next = base;
-    add_linear_product(1.0 / static_cast<double>(n) * k, result, degree - n, next);
-    result = next;
+  const std::size_t degree = table[series.size() - 1].degree;
+  std::array<Series<4>, 2> partial;
+  partial[1][0] = series[0];
+  for (std::size_t done = 1; done <= degree; ++done) {
+    const Terms next = done == degree ? series : Terms(partial[(done + 1) % 2]);
+    if (done < degree) std::copy_n(series.begin(), monomials(done), next.begin());
+    add_linear_product(1.0 / static_cast<double>(degree + 1 - done) * k,
+                       Terms(partial[done % 2]).first(monomials(done - 1)), next);
   }
-  return result;
+}
+
+void divide_by_degree(Terms series) {
+  const auto& table = monomial_table();
+  for (std::size_t p = 1; p < series.size(); ++p) series[p] *= 1.0 / table[p].degree;
 }
 
 }  // namespace ampnn::exact

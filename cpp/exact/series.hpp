@@ -3,6 +3,7 @@
 #include <array>
 #include <complex>
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "ampnn/momentum.hpp"
@@ -18,7 +19,11 @@ constexpr std::size_t monomials(std::size_t degree) {
 
 // The Taylor coefficients of G(z), the loop integral of exp(q^mu z_mu). G holds the tensor
 // integrals of every rank: each is a derivative at z = 0.
-using Series = std::array<std::complex<double>, monomials(kMaxVertices)>;
+template <std::size_t kDegree>
+using Series = std::array<std::complex<double>, monomials(kDegree)>;
+// Those up to some degree.
+using Terms = std::span<std::complex<double>>;
+using ConstTerms = std::span<const std::complex<double>>;
 
 struct Monomial {
   std::array<int, 4> powers{};
@@ -28,13 +33,16 @@ struct Monomial {
 };
 const std::vector<Monomial>& monomial_table();
 
-// sum += (k^mu z_mu) series, where `series` has this degree.
-void add_linear_product(const Momentum& k, const Series& series, std::size_t degree, Series& sum);
+// sum += (k^mu z_mu) series
+void add_linear_product(const Momentum& k, ConstTerms series, Terms sum);
 
-// sum += factor z^2 series, where `series` has this degree.
-void add_metric_product(double factor, const Series& series, std::size_t degree, Series& sum);
+// sum += factor z^2 series
+void add_metric_product(double factor, ConstTerms series, Terms sum);
 
-// exp(k.z) G(z), or exp(k.z) G(-z), up to a degree: the integral with q + k or k - q for q.
-Series shift(const Series& series, std::size_t degree, const Momentum& k, bool reflect);
+// exp(k.z) G(z), or exp(k.z) G(-z): the integral with q + k or k - q for q. Up to the fifth degree.
+void shift(Terms series, const Momentum& k, bool reflect);
+
+// From z_mu dG/dz_mu to G, but for its constant.
+void divide_by_degree(Terms series);
 
 }  // namespace ampnn::exact

@@ -104,37 +104,41 @@ double AdaptiveChannel::weight() const {
   return measure * mixture_->weight() / (1 - kRestShare);
 }
 
-void AdaptiveChannel::find_ranges(const std::function<double()>& trial) {
-  std::vector<Ranges> scouts;
-  collect(trial, kScouts, [&](double) { scouts.push_back(mapping_.ranges_of(momenta())); });
-  if (scouts.size() < 2 * kEdgeScouts) {
-    throw Error(std::format("only {} of {} points pass the cuts", scouts.size(), kMaxTrials));
-  }
+void AdaptiveChannel::fit_ranges(const std::vector<Ranges>& points) {
   ranges_ = widest_ranges();
   for (std::size_t i = 0; i < legs_ - kIncoming; ++i) {
     std::vector<double> log_mt, nearness;
-    for (const Ranges& scout : scouts) {
-      log_mt.push_back(std::log(scout[i].min_mt));
-      nearness.push_back(-scout[i].max_rapidity);
+    for (const Ranges& point : points) {
+      log_mt.push_back(std::log(point[i].min_mt));
+      nearness.push_back(-point[i].max_rapidity);
     }
     ranges_[i] = {std::max(ranges_[i].min_mt, std::exp(lower_edge(log_mt))),
                   std::min(ranges_[i].max_rapidity, -lower_edge(nearness))};
   }
 }
 
+// Scouts reach the far corners of phase space, and the rough steps' points crowd against its cuts.
 void AdaptiveChannel::adapt(const Trials& trials, std::size_t steps, std::size_t points) {
+  std::vector<Ranges> seen;
   mixture_.reset();
-  find_ranges(trials.rough);
+  collect(trials.rough, kScouts, [&](double) { seen.push_back(mapping_.ranges_of(momenta())); });
+  if (seen.size() < 2 * kEdgeScouts) {
+    throw Error(std::format("only {} of {} points pass the cuts", seen.size(), kMaxTrials));
+  }
+  fit_ranges(seen);
   mixture_ = std::make_unique<Mixture>(mapping_.dimensions() - ColliderMapping::kSymmetries);
   for (std::size_t step = 0; step < steps; ++step) {
+    const bool is_rough = step < kRoughSteps;
     const double size =
         std::min(kFirstPoints * std::pow(kGrowth, step), static_cast<double>(points));
-    collect(step < kRoughSteps ? trials.rough : trials.full, static_cast<std::size_t>(size),
+    collect(is_rough ? trials.rough : trials.full, static_cast<std::size_t>(size),
             [&](double value) {
+              if (is_rough) seen.push_back(mapping_.ranges_of(momenta()));
               if (source_ == Source::kMixture) mixture_->add(value);
             });
     mixture_->adapt(step < kShapeSteps ? Mixture::Goal::kShape : Mixture::Goal::kUnweighting);
     if (step < kShapeSteps || step + 1 == steps) mixture_->forget();
+    if (is_rough) fit_ranges(seen);
   }
 }
 

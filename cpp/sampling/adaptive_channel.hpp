@@ -6,6 +6,7 @@
 #include <functional>
 #include <iosfwd>
 #include <memory>
+#include <vector>
 
 #include "sampling/collider_mapping.hpp"
 
@@ -52,7 +53,7 @@ class AdaptiveChannel {
   Ranges widest_ranges() const;
   Ranges random_ranges() const;
   bool is_inside(Momenta momenta) const;
-  void find_ranges(const std::function<double()>& trial);
+  void fit_ranges(const std::vector<Ranges>& points);
 
   ColliderMapping mapping_;
   std::size_t legs_;
