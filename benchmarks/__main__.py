@@ -7,7 +7,17 @@ from pathlib import Path
 
 from benchmarks.measure import Bench, cores
 
-SECTIONS = ("blha", "arrays", "kernel", "exact", "sherpa", "training", "reweighting", "studies")
+SECTIONS = (
+    "blha",
+    "arrays",
+    "kernel",
+    "exact",
+    "sherpa",
+    "studies",
+    "reweighting",
+    "scaling",
+    "training",
+)
 
 
 def main() -> None:

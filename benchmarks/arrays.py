@@ -33,7 +33,7 @@ print(time.perf_counter() - start, max(peak() - before - returned, 0))
 """
 
 
-def _rows_per_point(model: ampnn.Model, momenta: Floats) -> int:
+def rows_per_point(model: ampnn.Model, momenta: Floats) -> int:
     if model.core.process.is_loop_induced:
         return 1
     flavours = model.description.light_flavours
@@ -48,7 +48,7 @@ def _on_two_threads(model: ampnn.Model, momenta: Floats) -> None:
 def _time_model(bench: Bench, name: str) -> None:
     model = ampnn.load(name)
     momenta = fresh_points(model, _POINTS)
-    rows = _rows_per_point(model, momenta)
+    rows = rows_per_point(model, momenta)
     trials = best_seconds(*(exported_call(name, 32768, size) for size in _BATCHES), rounds=3)
     batch = _BATCHES[np.argmin(trials)]
     models = {}

@@ -2,6 +2,8 @@
 
 import ctypes
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -30,20 +32,28 @@ def _fks_model(bench: Bench) -> Path:
     return path
 
 
-def _time(bench: Bench, title: str, name: str, momenta: Floats, engine: str = "eigen") -> None:
+def blha_call(
+    bench: Bench, name: str, momenta: Floats, engine: str = "eigen"
+) -> Callable[[], object]:
+    """Evaluates the points one by one from C. It has done so once, and agreed with Python."""
     model, order = ampnn.load(name), bench.folder / "order.lh"
     order.write_text(f"Extra AmpnnModel {name}\nExtra AmpnnEngine {engine}\n{model.process}\n")
     bench.loops.OLP_Start(bytes(order), ctypes.byref(ctypes.c_int()))
     legs, slots = np.pad(momenta, [(0, 0), (0, 0), (0, 1)]), np.zeros((len(momenta), 4))
     sizes = [ctypes.c_size_t(size) for size in momenta.shape[:2]]
-    call = stacked_call()
-    ours, theirs = best_seconds(
-        lambda: bench.loops.evaluate_each(legs.ctypes, *sizes, slots.ctypes),
-        lambda: [call() for _ in range(_BASELINE_CALLS)],
-    )
+    call = partial(bench.loops.evaluate_each, legs.ctypes, *sizes, slots.ctypes)
+    call()
     values = slots[:, 0 if model.core.process.is_loop_induced else 2]
     np.testing.assert_allclose(values, model(momenta).value, rtol=1e-4, atol=1e-5 * values.std())
-    bench.row(title, 1e6 * ours / len(legs), "us", 1e6 * theirs / _BASELINE_CALLS)
+    return call
+
+
+def _time(bench: Bench, title: str, name: str, momenta: Floats, engine: str = "eigen") -> None:
+    stacked = stacked_call()
+    ours, theirs = best_seconds(
+        blha_call(bench, name, momenta, engine), lambda: [stacked() for _ in range(_BASELINE_CALLS)]
+    )
+    bench.row(title, 1e6 * ours / len(momenta), "us", 1e6 * theirs / _BASELINE_CALLS)
 
 
 def run(bench: Bench) -> None:

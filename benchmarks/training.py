@@ -12,10 +12,9 @@ from ampnn.dataset import Dataset
 from ampnn.train.backend import keras
 from ampnn.train.samples import split
 from ampnn.train.settings import FksTraining
-from benchmarks.measure import ROOT, Bench, Usage
+from benchmarks.measure import Bench, Usage
 
 _POINTS = 30_000
-_SCALING_STEPS_PER_POINT = 0.05  # a tenth of the default, which grows with the points alike
 
 
 def _fit_network(momenta: Floats, values: Floats, settings: FksTraining) -> None:
@@ -58,7 +57,7 @@ def _median_error(model: ampnn.Model) -> float:
     return model.metadata["accuracy"]["median_error"]
 
 
-def _time_to_accuracy(bench: Bench) -> None:
+def run(bench: Bench) -> None:
     dataset = bench.labelled(_POINTS)
     usage, fks = _train(bench, dataset, "--method", "fks")
     settings = FksTraining(**fks.metadata["provenance"]["training"])
@@ -74,24 +73,3 @@ def _time_to_accuracy(bench: Bench) -> None:
     usage, model = _train(bench, dataset)
     title = f"precise, by default, median error {_median_error(model):.2g}"
     bench.row(title, usage.seconds, "s", plain)
-
-
-def _scaling(bench: Bench) -> None:
-    """The shipped model gives the labels, which saves twenty minutes of exact ones."""
-    teacher, card = ampnn.load("diphoton-1j"), ROOT / "examples/diphoton-jet.yaml"
-    for points in (100_000, 1_000_000):
-        unlabelled, dataset = (bench.folder / f"{name}-{points}" for name in ("drawn", "taught"))
-        usage = bench.ampnn("sample", card, "--points", points, "-o", unlabelled)
-        bench.row(f"Sampling {points:,} points", usage.seconds, "s")
-        momenta = np.concatenate([part.momenta for part, _ in Dataset(unlabelled).with_metadata()])
-        np.savez(bench.folder / "taught.npz", momenta=momenta, value=teacher(momenta).value)
-        bench.ampnn("import", "taught.npz", "--process", teacher.process, "-o", dataset)
-        steps = int(_SCALING_STEPS_PER_POINT * points)
-        usage, _ = _train(bench, dataset, "--steps", steps)
-        bench.row(f"precise, {points:,} points, {steps:,} steps", usage.seconds, "s")
-        bench.row("  peak memory", usage.megabytes, "MB")
-
-
-def run(bench: Bench) -> None:
-    _time_to_accuracy(bench)
-    _scaling(bench)

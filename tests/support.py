@@ -18,6 +18,7 @@ from ampnn.validation import Assessment
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
+EXAMPLE = (ROOT / "Run.dat.example").read_text()
 # In pb, by the number of jets: pp at 1 TeV in the setting of the examples. The first comes from
 # Sherpa's Higgs add-on in continuum mode, the second from a separate integration.
 REFERENCE_CROSS_SECTIONS = {1: 9.78e-4, 2: 6.51e-5}
@@ -37,6 +38,16 @@ def run(*command, cwd=None, check=True, **environment):
     finished.stdout = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", finished.stdout)
     assert not check or finished.returncode == 0, finished.stdout[-3000:]
     return finished
+
+
+def sherpa(folder, *settings, card=EXAMPLE, check=True):
+    (folder / "Run.dat").write_text(card)
+    return run("Sherpa", *settings, cwd=folder, check=check)
+
+
+def integrated(log):
+    """The cross section in pb with its error."""
+    return tuple(map(float, re.search(r"__NN\w+ : (\S+) pb \+- \( (\S+) pb", log).groups()))
 
 
 def refusal(*arguments, cwd=None):

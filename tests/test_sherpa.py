@@ -17,28 +17,20 @@ from ampnn.simulation.cards import run_card
 from kinematics import LOOSE, UNUSUAL, diphoton, dot, points
 from support import (
     DATA,
+    EXAMPLE,
     REFERENCE_CROSS_SECTIONS,
     ROOT,
     edit_model,
     event_table,
+    integrated,
     read_events,
     read_model,
     run,
+    sherpa,
 )
 
-EXAMPLE = (ROOT / "Run.dat.example").read_text()
 QUICK = ["PSI_NOPT=4", "PSI_MAXOPT=2", "PSI_ITMIN=2000", "INTEGRATION_ERROR=0.1"]
 NO_EVENTS = [*QUICK, "EVENTS=0", "EVENT_OUTPUT=None"]
-
-
-def sherpa(folder, *settings, card=EXAMPLE, check=True):
-    (folder / "Run.dat").write_text(card)
-    return run("Sherpa", *settings, cwd=folder, check=check)
-
-
-def integrated(log):
-    """The cross section in pb with its error."""
-    return tuple(map(float, re.search(r"__NN\w+ : (\S+) pb \+- \( (\S+) pb", log).groups()))
 
 
 def test_example_card_as_it_stands(tmp_path):

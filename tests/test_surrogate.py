@@ -7,14 +7,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ampnn
 from ampnn import _core, installation
-from ampnn.card import Card
+from ampnn.card import Card, LeptonCard
 from ampnn.model_file import layer_tensors, write_model
 from ampnn.providers import coupling_factor, envelope
-from ampnn.sampling import load_pdf
+from ampnn.sampling import draw_points, load_pdf
 from ampnn.simulation.cards import run_card
 from ampnn.train.network import GatedEnsemble
 from kinematics import diphoton, points, random_frame
-from support import ROOT, read_model, run
+from support import DATA, ROOT, read_model, run
 
 
 def dense(tensors, name, replica, x):
@@ -99,6 +99,30 @@ def test_every_kernel_matches_keras(
     assert_array_equal([model(point).value for point in momenta], result.value)
 
 
+@pytest.mark.parametrize("instruction_set", _core.instruction_sets()[1:])
+@pytest.mark.parametrize("name", [*_core.shipped_models(), DATA / "format-2-fks.ampnn"])
+def test_every_kernel_matches_the_fastest(name, instruction_set, monkeypatch):
+    """Each also gives a point the same bits alone as in a vector with others."""
+    fastest = ampnn.load(name)
+    monkeypatch.setenv("AMPNN_INSTRUCTION_SET", instruction_set)
+    other = ampnn.load(name)
+    if fastest.core.process.is_loop_induced:
+        card = Card(process=fastest.process, collider={"energy": 1000})
+    else:
+        energy = np.mean(fastest.description.energies)
+        card = LeptonCard(process=fastest.process, collider={"energy": energy})
+    momenta = random_frame(draw_points(card, 203, np.random.default_rng(4))[0].momenta, 4)
+    expected, result = fastest(momenta), other(momenta)
+    slack = 3e-6 * np.median(np.abs(expected.value))
+    assert_allclose(result.value, expected.value, rtol=1e-5, atol=slack)
+    assert_allclose(result.error, expected.error, rtol=0.02, atol=slack)
+    assert_array_equal(result.in_domain, expected.in_domain)
+    for model, together in [(fastest, expected), (other, result)]:
+        alone = [model(point) for point in momenta]
+        assert_array_equal([each.value for each in alone], together.value)
+        assert_array_equal([each.error for each in alone], together.error)
+
+
 def test_unavailable_instruction_set(monkeypatch):
     monkeypatch.setenv("AMPNN_INSTRUCTION_SET", "neon9")
     with pytest.raises(ampnn.AmpnnError, match=r"'neon9', but this processor offers: .*baseline"):
@@ -109,7 +133,8 @@ def test_kernels_cannot_share_code():
     kernels = list(installation.LIBRARY_FOLDER.glob("libampnn_kernel_*.so"))
     assert kernels
     for kernel in kernels:
-        assert run("nm", "-D", "--defined-only", "-j", kernel).stdout.split() == ["ampnn_forward"]
+        exported = run("nm", "-D", "--defined-only", "-j", kernel).stdout.split()
+        assert exported == ["ampnn_fks", "ampnn_forward", "ampnn_precise", "ampnn_precise_virtual"]
 
 
 def test_threads():

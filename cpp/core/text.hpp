@@ -18,7 +18,7 @@ std::vector<std::string> words(std::string_view text);
 template <typename Strings>
 std::string join(const Strings& items) {
   std::string text;
-  for (const std::string& item : items) text += (text.empty() ? "" : ", ") + item;
+  for (const auto& item : items) text.append(text.empty() ? "" : ", ").append(item);
   return text;
 }
 

@@ -8,14 +8,15 @@ import numpy as np
 from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
 from ampnn.progress import progress_bar
-from ampnn.train.backend import Tensor, compiled, ops, tensors
+from ampnn.train.backend import Tensor, compiled, ops, tensors, threadpool_limits, tree
 from ampnn.train.network import GatedEnsemble
-from ampnn.train.optimisers import Soap
+from ampnn.train.optimisers import Soap, orthonormal
 
 # Steps compiled into one call, since the overhead of a call exceeds the work of a step. SOAP's
 # bases are refreshed between calls.
 _STEPS_PER_CALL = 20
 _WARM_UP_STEPS = 200
+_WARM_UP_SHARE = 0.05  # of a short run
 _PREDICTION_BATCH = 20_000
 # The loss is mostly that of the replicas' mean, which is what a model serves. The rest holds each
 # replica to the data too, so that they differ only where the data leave room.
@@ -27,6 +28,8 @@ _STUDENT_DEGREES = 4
 type Loss = Callable[[Tensor, Tensor], Tensor]
 """Of outputs (replicas, points, ..., heads) and targets (points, ...)."""
 type State = tuple[list[Tensor], list[Soap]]
+type Bases = list[list[Tensor]]
+"""The left and the right one of each optimiser."""
 
 
 def robust_loss(outputs: Tensor, targets: Tensor) -> Tensor:
@@ -85,30 +88,40 @@ def fit(
     rng: np.random.Generator,
 ) -> Fit:
     gradient = ops.grad(lambda parameters, x, y: loss(ensemble.outputs(parameters, x), y))
+    warm_up = min(_WARM_UP_STEPS, _WARM_UP_SHARE * schedule.steps)
 
-    def take_steps(state: State, x: Tensor, y: Tensor, rows: Tensor, done: Tensor) -> State:
+    def take_steps(
+        state: State, bases: Bases, x: Tensor, y: Tensor, rows: Tensor, done: Tensor
+    ) -> tuple[State, Bases]:
         def take_step(index: Tensor, state: State) -> State:
             parameters, optimisers = state
             count = done + ops.cast(index + 1, "float32")
             remaining = ops.maximum(1 - (count - 1) / schedule.steps, 0)
-            rate = schedule.learning_rate * ops.minimum(count / _WARM_UP_STEPS, 1) * remaining**2
+            rate = schedule.learning_rate * ops.minimum(count / warm_up, 1) * remaining**2
             batch = (ops.take(column, rows[index], axis=0) for column in (x, y))
             slopes = gradient(parameters, *batch)
             moves = [soap.step(g, count) for soap, g in zip(optimisers, slopes, strict=True)]
             moved = [p + rate * step for p, (_, step) in zip(parameters, moves, strict=True)]
             return moved, [soap for soap, _ in moves]
 
+        state = state[0], [soap.rebased(*pair) for soap, pair in zip(state[1], bases, strict=True)]
         parameters, optimisers = ops.fori_loop(0, _STEPS_PER_CALL, take_step, state)
-        return parameters, [soap.refreshed() for soap in optimisers]
+        turns = [soap.turned() for soap in optimisers]
+        return (parameters, [soap for soap, _ in turns]), [vectors for _, vectors in turns]
 
     advance = compiled(take_steps)
     parameters, x, y = tensors([ensemble.starting_parameters(rng), inputs, targets])
     state = parameters, [Soap.start(matrices) for matrices in parameters]
+    vectors = [[soap.left, soap.right] for soap in state[1]]
     starts = range(0, schedule.steps, _STEPS_PER_CALL)
-    with progress_bar(schedule.stage, len(starts) * _STEPS_PER_CALL, "steps") as bar:
+    with (
+        progress_bar(schedule.stage, len(starts) * _STEPS_PER_CALL, "steps") as bar,
+        threadpool_limits(1, "blas"),  # its idle threads would spin on XLA's cores
+    ):
         for start in starts:
             rows = rng.integers(len(inputs), size=(_STEPS_PER_CALL, schedule.batch), dtype=np.int32)
-            state = advance(state, x, y, rows, np.array(start, np.float32))
+            bases = tree.map_structure(orthonormal, vectors)
+            state, vectors = advance(state, bases, x, y, rows, np.array(start, np.float32))
             bar.update(_STEPS_PER_CALL)
     if not all(np.isfinite(matrices).all() for matrices in state[0]):
         raise AmpnnError("training diverged: lower the learning rate")

@@ -9,7 +9,7 @@ from ampnn._core import AmpnnError
 
 if os.environ.get("KERAS_BACKEND") != "jax":
     os.environ["KERAS_BACKEND"] = "tensorflow"
-for _package in ("keras", os.environ["KERAS_BACKEND"]):
+for _package in ("keras", os.environ["KERAS_BACKEND"], "threadpoolctl"):
     if importlib.util.find_spec(_package) is None:
         raise AmpnnError(f"training needs {_package}: install it, or ampnn's [train] extra")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -17,8 +17,9 @@ os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
 import keras  # noqa: E402
 from keras import ops, tree  # noqa: E402
+from threadpoolctl import threadpool_limits  # noqa: E402
 
-__all__ = ["Tensor", "compiled", "keras", "ops", "tensors", "tree"]
+__all__ = ["Tensor", "compiled", "keras", "ops", "tensors", "threadpool_limits", "tree"]
 
 type Tensor = Any
 

@@ -6,6 +6,9 @@ reaches errors several times smaller than Adam's in the same number of steps.
 
 from typing import NamedTuple
 
+import numpy as np
+
+from ampnn.arrays import Floats
 from ampnn.train.backend import Tensor, ops
 
 _SOAP_DECAY = 0.98
@@ -42,17 +45,19 @@ def _transposed(matrices: Tensor) -> Tensor:
 
 
 def _power_iteration(gram: Tensor, basis: Tensor) -> tuple[Tensor, Tensor]:
-    """A basis nearer the eigenvectors, by falling eigenvalue, and each vector's earlier place."""
+    """Vectors nearer the eigenvectors, by falling eigenvalue, and each one's earlier place."""
     image = gram @ basis
     order = ops.argsort(-ops.sum(basis * image, axis=1), axis=-1)
-    image = ops.take_along_axis(image, order[:, None, :], axis=2)
-    # Squares of tiny gradients would underflow inside the QR decomposition.
-    image = image / (ops.max(ops.abs(image), axis=1, keepdims=True) + 1e-30)
-    return ops.qr(image)[0], order
+    return ops.take_along_axis(image, order[:, None, :], axis=2), order
+
+
+def orthonormal(vectors: Tensor) -> Floats:
+    """By LAPACK: XLA's QR decomposition is slow to run, and slower still to compile."""
+    return np.linalg.qr(np.asarray(vectors)).Q
 
 
 class Soap(NamedTuple):
-    """Call `refreshed` every few tens of steps."""
+    """Every few tens of steps, call `turned`, then `orthonormal` on its vectors, then `rebased`."""
 
     adam: Adam  # in the rotated basis
     left: Tensor
@@ -81,11 +86,14 @@ class Soap(NamedTuple):
         )
         return state, self._rotate_back(step)
 
-    def refreshed(self) -> "Soap":
+    def turned(self) -> tuple["Soap", list[Tensor]]:
         left, rows = _power_iteration(self.left_gram, self.left)
         right, columns = _power_iteration(self.right_gram, self.right)
         variance = ops.take_along_axis(self.adam.variance, rows[:, :, None], axis=1)
         variance = ops.take_along_axis(variance, columns[:, None, :], axis=2)
+        return self._replace(adam=self.adam._replace(variance=variance)), [left, right]
+
+    def rebased(self, left: Tensor, right: Tensor) -> "Soap":
         state = self._replace(left=left, right=right)
         momentum = state._rotate(self._rotate_back(self.adam.momentum))
-        return state._replace(adam=Adam(momentum, variance))
+        return state._replace(adam=self.adam._replace(momentum=momentum))
