@@ -70,7 +70,9 @@ function(add_kernel instruction_set)
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD ON)
   install(TARGETS ${target} DESTINATION lib)
 endfunction()
-set_source_files_properties(kernels/dense.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+# The networks fuse every product, also in the short loops that GCC would except.
+set_source_files_properties(kernels/dense.cpp PROPERTIES COMPILE_OPTIONS
+  "-ffp-contract=fast;$<$<CXX_COMPILER_ID:GNU>:--param=avoid-fma-max-bits=0>")
 add_kernel(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   add_kernel(avx2 -mavx2 -mfma)

@@ -77,6 +77,22 @@ def test_massive_and_distinct_legs(tmp_path):
     assert_agrees_with_rambo(tmp_path, run_card(card, "envelope"))
 
 
+def test_an_enhanced_tail_gets_more_events_and_the_same_cross_section(tmp_path):
+    def tail(card):
+        settings = ["EVENT_OUTPUT=HepMC_Short[events]", "EVENTS=8000", "NN_REWEIGHT=off"]
+        sherpa(tmp_path, *BRIEF, *settings, card=card)
+        events = event_table(tmp_path / "events.hepmc")
+        is_hard = np.hypot(*events["momenta"][:, 4, 1:3].T) > 60
+        return is_hard.sum(), events["Weight"][is_hard].sum() / events["NTrials"].sum()
+
+    count, value = tail(EXAMPLE)
+    enhanced = tail(
+        EXAMPLE.replace("End process", "Enhance_Function VAR{PPerp2(p[4])}; End process")
+    )
+    assert enhanced[0] > 2 * count
+    assert enhanced[1] == pytest.approx(value, rel=4 / np.sqrt(count))
+
+
 def test_cuts_that_nothing_passes(tmp_path):
     card = with_selectors("PT 22 30 E_CMS", "PT 21 20 E_CMS", "DeltaR 22 22 100 1000")
     stopped = sherpa(tmp_path, *BRIEF, card=card, check=False)
@@ -115,5 +131,6 @@ def test_unweighted_events(tmp_path):
 
 def test_a_stated_max_epsilon_holds(tmp_path):
     card = EXAMPLE.replace("End process", "Max_Epsilon 0.02; End process")
-    assert "reduce max" in sherpa(tmp_path, *BRIEF, card=card).stdout
-    assert "reduce max" not in sherpa(tmp_path, *BRIEF, card=EXAMPLE).stdout
+    sherpa(tmp_path, *BRIEF, "EVENT_OUTPUT=HepMC_Short[events]", "EVENTS=2000", card=card)
+    weight = event_table(tmp_path / "events.hepmc")["Weight"]
+    assert 1 - np.median(weight) / weight.mean() == pytest.approx(0.02, rel=0.5)

@@ -82,13 +82,16 @@ PhaseSpace::PhaseSpace(Process process, double collider_energy, Cuts cuts, Mappi
       collider_(process_, collider_energy) {
   const auto& legs = collider_.legs();
   for (std::size_t i = 0; i < legs.size(); ++i) {
-    if (const double mass = process_.masses()[legs[i]]; mass > 0) {
-      ranges_[i] = {mass, std::log(collider_energy / mass)};
-    } else if (process_.codes()[legs[i]] != kPhoton) {
-      ranges_[i] = {cuts.jet_pt, cuts.jet_eta};
-    } else {
-      const bool leads = i + 1 == legs.size() || process_.codes()[legs[i + 1]] != kPhoton;
-      ranges_[i] = {std::max(cuts.photon_pt, leads ? cuts.leading_photon_pt : 0), cuts.photon_eta};
+    const double mass = process_.masses()[legs[i]];
+    const bool is_photon = process_.codes()[legs[i]] == kPhoton;
+    auto& [min_mt, max_rapidity] = ranges_[i];
+    min_mt = mass > 0 ? mass : is_photon ? cuts.photon_pt : cuts.jet_pt;
+    max_rapidity = mass > 0    ? std::log(collider_energy / mass)
+                   : is_photon ? cuts.photon_eta
+                               : cuts.jet_eta;
+    threshold_ += min_mt;
+    if (is_photon && (i + 1 == legs.size() || process_.codes()[legs[i + 1]] != kPhoton)) {
+      min_mt = std::max(min_mt, cuts.leading_photon_pt);
     }
   }
 }
@@ -110,9 +113,7 @@ double PhaseSpace::generate(std::span<const double> random, std::span<Momentum> 
 
 double PhaseSpace::generate_flat(std::span<const double> random,
                                  std::span<Momentum> momenta) const {
-  double threshold = 0;
-  for (const auto& range : ranges_) threshold += range.min_mt;
-  const double log_tau_range = 2 * std::log(collider_.energy() / threshold);
+  const double log_tau_range = 2 * std::log(collider_.energy() / threshold_);
   if (log_tau_range <= 0) return 0;
   const double rapidity_range = log_tau_range * (1 - random[0]);  // -ln(x1 x2)
   const double rapidity = rapidity_range * (random[1] - 0.5);

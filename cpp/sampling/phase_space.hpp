@@ -53,6 +53,7 @@ class PhaseSpace {
   Mapping mapping_;
   ColliderMapping collider_;
   ColliderMapping::Ranges ranges_{};
+  double threshold_ = 0;  // a lower bound on the partonic energy
 };
 
 }  // namespace ampnn
