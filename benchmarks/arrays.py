@@ -2,7 +2,6 @@
 
 import os
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from unittest.mock import patch
 
@@ -41,8 +40,8 @@ def rows_per_point(model: ampnn.Model, momenta: Floats) -> int:
 
 
 def _on_two_threads(model: ampnn.Model, momenta: Floats) -> None:
-    with cores(2), ThreadPoolExecutor(2) as pool:
-        list(pool.map(model, np.array_split(momenta, 2)))
+    with cores(2):
+        model(momenta, threads=2)
 
 
 def _time_model(bench: Bench, name: str) -> None:

@@ -114,8 +114,10 @@ install(TARGETS ampnn_olp DESTINATION lib)
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
+find_package(Threads REQUIRED)
 pybind11_add_module(_core NO_EXTRAS
-  python/features.cpp python/module.cpp python/reweighting.cpp python/sampling.cpp)
-target_link_libraries(_core PRIVATE ampnn Eigen3::Eigen)
+  python/evaluation.cpp python/features.cpp python/module.cpp python/reweighting.cpp
+  python/sampling.cpp)
+target_link_libraries(_core PRIVATE ampnn Eigen3::Eigen Threads::Threads)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 install(TARGETS _core DESTINATION .)

@@ -144,6 +144,19 @@ def test_threads():
     assert_array_equal(np.concatenate(parts), model(momenta).value)
 
 
+def test_one_call_on_several_threads():
+    model, momenta = ampnn.load("diphoton-2j"), points(2, 4001)
+    alpha_s = np.linspace(0.1, 0.2, len(momenta))
+    alone, shared = (model(momenta, alpha_s=alpha_s, threads=count) for count in (1, 3))
+    assert_array_equal([shared.value, shared.error], [alone.value, alone.error])
+    spoilt = momenta.copy()
+    spoilt[[1234, 1300, 3000]] = np.nan
+    with pytest.raises(ampnn.AmpnnError, match="point 1234"):
+        model(spoilt, threads=3)
+    with pytest.raises(ampnn.AmpnnError, match="threads must be from 1"):
+        model(momenta, threads=0)
+
+
 def test_symmetries_are_exact():
     model, momenta = ampnn.load("diphoton-2j"), points(2, 100)
     value = model(momenta).value

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <type_traits>
+#include <utility>
 
 // Kinematics are written once for a type Real. That is a double for one point, or a Pack that holds
 // several, one in each lane of a vector register. Both give the same bits for a point. Such code
@@ -22,7 +21,7 @@ constexpr std::size_t kVectorBytes = 16;
 using Pack = double __attribute__((vector_size(kVectorBytes)));
 
 template <typename Real>
-constexpr std::size_t kLanes = sizeof(Real) / sizeof(double);
+constexpr std::size_t kLanes = std::is_arithmetic_v<Real> ? 1 : kVectorBytes / sizeof(double);
 
 // A truth value for each lane.
 template <typename Real>

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "ampnn/error.hpp"
+#include "ampnn/provider.hpp"
 #include "core/kinematics.hpp"
 
 namespace py = pybind11;
@@ -68,6 +69,7 @@ Array tabulate(const Process& process, const Array& array, std::size_t width, co
   return table;
 }
 
+void bind_evaluation(py::classh<Provider>& provider);
 void bind_features(py::module_& module);
 void bind_sampling(py::module_& module);
 void bind_reweighting(py::module_& module);

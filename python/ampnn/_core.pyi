@@ -56,7 +56,7 @@ class Provider:
     description: Description
     loop_content: str
     def evaluate(
-        self, momenta: Floats, mu: ArrayLike, alpha_s: ArrayLike, alpha: ArrayLike, /
+        self, momenta: Floats, mu: ArrayLike, alpha_s: ArrayLike, alpha: ArrayLike, threads: int, /
     ) -> tuple[Floats, Floats, Flags, Floats | None, Floats | None, Floats | None]: ...
     def replica_ratios(self, momenta: Floats, mu: ArrayLike, /) -> Floats: ...
 

@@ -15,6 +15,8 @@ from ampnn.arrays import Flags, Floats
 if TYPE_CHECKING:
     from ampnn.external.settings import Exact
 
+MAX_THREADS = 1024
+
 
 @dataclass(slots=True)
 class Result:
@@ -51,17 +53,22 @@ class Provider:
         mu: ArrayLike = _core.DEFAULT_MU,
         alpha_s: ArrayLike = _core.DEFAULT_ALPHA_S,
         alpha: ArrayLike = _core.DEFAULT_ALPHA,
+        threads: int = 1,
     ) -> Result:
         """Evaluate momenta of shape (..., legs, 4), given as (E, px, py, pz) in GeV.
 
         `mu` (in GeV), `alpha_s` and `alpha` are numbers, or arrays that broadcast to the points.
+        `threads` share out the points, and do not change the result.
         """
+        if not 1 <= threads <= MAX_THREADS:
+            raise AmpnnError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
         points = _real(momenta)
         arrays = self.core.evaluate(
             points,
             _per_point("mu", mu, points),
             _per_point("alpha_s", alpha_s, points),
             _per_point("alpha", alpha, points),
+            threads,
         )
         return Result(*arrays)
 
