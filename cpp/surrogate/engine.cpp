@@ -1,9 +1,12 @@
 #include "surrogate/engine.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
-#include <deque>
 #include <format>
+#include <list>
+#include <mutex>
+#include <utility>
 
 #include "ampnn/error.hpp"
 #include "core/modules.hpp"
@@ -30,33 +33,67 @@ std::string chosen_instruction_set() {
 
 class EigenEngine final : public Engine {
  public:
-  explicit EigenEngine(const Ensemble& ensemble)
+  explicit EigenEngine(Ensemble ensemble)
       : instruction_set_(chosen_instruction_set()),
         forward_(reinterpret_cast<kernel::Forward*>(kernel_symbol("ampnn_forward"))),
-        replicas_(ensemble.replicas()),
-        heads_(ensemble.heads()),
-        capacity_(PackedNetwork::capacity(ensemble)) {
-    for (std::size_t first = 0; first < replicas_; first += capacity_) {
-      parts_.emplace_back(ensemble, first, std::min(capacity_, replicas_ - first));
-    }
+        ensemble_(std::move(ensemble)),
+        replicas_(ensemble_.replicas()),
+        heads_(ensemble_.heads()),
+        capacity_(PackedNetwork::capacity(ensemble_)) {
+    copies_[0].parts = packed();
   }
 
   std::string name() const override { return "Eigen " + instruction_set_; }
   std::size_t replicas() const override { return replicas_; }
   std::size_t batch() const override { return 48; }
 
+  // Cores that stream the same weights slow each other down, to half speed on a Xeon. So threads
+  // whose batches overlap in time move on until each has a copy of its own.
   void forward(const float* inputs, std::size_t points, float* outputs) const override {
-    for (std::size_t i = 0; i < parts_.size(); ++i) {
-      forward_(parts_[i].network(), inputs, points, outputs + i * capacity_ * heads_,
-               replicas_ * heads_);
+    thread_local std::size_t own = 0;
+    for (std::size_t tries = 0; points >= kLeastBatch && tries < kCopies; ++tries) {
+      Copy& copy = copies_[own];
+      if (const std::unique_lock lock(copy.in_use, std::try_to_lock); lock) {
+        if (copy.parts.empty()) copy.parts = packed();
+        run(copy.parts, inputs, points, outputs);
+        return;
+      }
+      own = (own + 1) % kCopies;
     }
+    run(copies_[0].parts, inputs, points, outputs);
   }
 
  private:
+  static constexpr std::size_t kLeastBatch = 16;
+  static constexpr std::size_t kCopies = 64;
+
+  using Parts = std::list<PackedNetwork>;
+  struct alignas(64) Copy {
+    std::mutex in_use;
+    Parts parts;
+  };
+
+  Parts packed() const {
+    Parts parts;
+    for (std::size_t first = 0; first < replicas_; first += capacity_) {
+      parts.emplace_back(ensemble_, first, std::min(capacity_, replicas_ - first));
+    }
+    return parts;
+  }
+
+  void run(const Parts& parts, const float* inputs, std::size_t points, float* outputs) const {
+    std::size_t offset = 0;
+    for (const PackedNetwork& part : parts) {
+      forward_(part.network(), inputs, points, outputs + offset, replicas_ * heads_);
+      offset += capacity_ * heads_;
+    }
+  }
+
   std::string instruction_set_;
   kernel::Forward* forward_;
+  Ensemble ensemble_;
   std::size_t replicas_, heads_, capacity_;
-  std::deque<PackedNetwork> parts_;
+  mutable std::array<Copy, kCopies> copies_;
 };
 
 std::unique_ptr<Engine> onnx_engine(const Ensemble& ensemble, bool on_gpu) {
