@@ -1,4 +1,4 @@
-# Programs and libraries. The Python packages are listed in pyproject.toml.
+# All that ampnn can use. pip adds the Python packages that pyproject.toml requires.
 name: ampnn
 channels:
   - conda-forge
@@ -18,8 +18,13 @@ dependencies:
   - fortran-compiler
   - cmake
   - ninja
-  - clang-22  # the built-in headers that clang-tidy needs
+  - clang-22  # libFuzzer, and the built-in headers that clang-tidy needs
   - clang-tools=22
   - pip:
       - pybind11
       - scikit-build-core
+      # The extras `train` and `cluster`, so that a plain install can do everything here.
+      - distributed
+      - keras>=3.16
+      - tensorflow-cpu>=2.19
+      - threadpoolctl

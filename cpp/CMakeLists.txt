@@ -47,13 +47,19 @@ add_library(ampnn SHARED
   surrogate/packed_network.cpp
   surrogate/partition.cpp
   surrogate/surrogate.cpp)
-target_include_directories(ampnn PUBLIC include .)
+add_library(ampnn::ampnn ALIAS ampnn)
+target_include_directories(ampnn PUBLIC
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}>"
+  $<INSTALL_INTERFACE:include>)
 target_compile_features(ampnn PUBLIC cxx_std_20)
 target_compile_definitions(ampnn PUBLIC AMPNN_VERSION="${PROJECT_VERSION}")
 target_compile_options(ampnn PRIVATE -fno-semantic-interposition -fno-math-errno -fcx-limited-range)
 target_link_libraries(ampnn PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-install(TARGETS ampnn DESTINATION lib)
-install(DIRECTORY include/ DESTINATION include)
+
+add_library(ampnn_portability STATIC core/portability.cpp)
+target_compile_features(ampnn_portability PRIVATE cxx_std_20)
+target_link_options(ampnn_portability INTERFACE "LINKER:--exclude-libs,libampnn_portability.a")
+target_link_libraries(ampnn PUBLIC $<BUILD_INTERFACE:ampnn_portability>)
 
 # Eigen fixes its instruction set at compile time, so each set gets a module with hidden symbols. It
 # holds the networks, and its own build of what the fast methods compute around them.
@@ -103,14 +109,18 @@ else()
   message(STATUS "COLLIER or a Fortran compiler was not found: no exact amplitude")
 endif()
 
-# The BLHA library exports these objects. The Sherpa plugin holds a private copy of them.
-add_library(ampnn_blha OBJECT
-  blha/constants.cpp blha/contract.cpp blha/olp.cpp blha/settings.cpp blha/subprocess.cpp)
-target_link_libraries(ampnn_blha PUBLIC ampnn)
 add_library(ampnn_olp SHARED)
 target_link_libraries(ampnn_olp PRIVATE ampnn_blha)
 target_link_options(ampnn_olp PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-install(TARGETS ampnn_olp DESTINATION lib)
+set_target_properties(ampnn_olp PROPERTIES EXPORT_NAME olp)
+target_include_directories(ampnn_olp INTERFACE $<INSTALL_INTERFACE:include>)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(ampnnConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(TARGETS ampnn ampnn_olp EXPORT ampnnConfig DESTINATION lib)
+install(DIRECTORY include/ DESTINATION include)
+install(EXPORT ampnnConfig NAMESPACE ampnn:: DESTINATION lib/cmake/ampnn)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ampnnConfigVersion.cmake DESTINATION lib/cmake/ampnn)
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
@@ -119,5 +129,5 @@ pybind11_add_module(_core NO_EXTRAS
   python/evaluation.cpp python/features.cpp python/module.cpp python/reweighting.cpp
   python/sampling.cpp)
 target_link_libraries(_core PRIVATE ampnn Eigen3::Eigen Threads::Threads)
-set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib;$ORIGIN/../../..")
 install(TARGETS _core DESTINATION .)

@@ -17,4 +17,4 @@ add_library(SherpaNNProvider MODULE
 target_include_directories(SherpaNNProvider SYSTEM PRIVATE ${sherpa_incdir})
 target_link_libraries(SherpaNNProvider PRIVATE ampnn_blha)
 target_link_options(SherpaNNProvider PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-install(TARGETS SherpaNNProvider DESTINATION lib)
+install_plugin(SherpaNNProvider lib ${sherpa_version})

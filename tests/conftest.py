@@ -8,15 +8,8 @@ from ampnn.train.settings import AntennaTraining
 from ampnn.train.training import train
 from annihilation import taught_dataset
 from olp_library import Olp
+from studies import SMALL_STUDY
 from support import compile_program, run
-
-SMALL_STUDY = """
-process: g g -> a a g
-collider: {energy: 1000}
-sampling: {points: 3000}
-training: {steps: 1500, batch: 128, layers: [24, 12], replicas: 3}
-generation: {events: 600, integration_error: 0.02}
-"""
 
 
 @pytest.fixture(scope="session")
@@ -64,7 +57,7 @@ def olp_client(tmp_path_factory):
 @pytest.fixture(scope="session")
 def sherpa_points(tmp_path_factory):
     """Evaluates points inside real Sherpa: the matrix element, or zero outside the selectors."""
-    installation.require_sherpa()
+    installation.SHERPA.require()
     flags = {
         item: run("Sherpa-config", f"--{item}").stdout.strip() for item in ("incdir", "libdir")
     }

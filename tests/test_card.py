@@ -26,8 +26,26 @@ def test_card_as_people_type_it(tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("typed", "clean"),
+    [
+        ("sampling: {points: 100k}", "sampling: {points: 100000}"),
+        ("sampling: {points: 1.1 K, grid: Unit}", "sampling: {points: 1100, grid: unit}"),
+        ("generation: {events: 2.5M}", "generation: {events: 2500000}"),
+        ("generation: {events: 100_000}", "generation: {events: 100000}"),
+        ("collider: {energy: 13.6 TeV, scale: 0.0912tev}", "collider: {scale: 91.2}"),
+        ("cuts: {jet_pt: 25 GeV, photon_pt: 2e4 MeV}", "cuts: {jet_pt: 25, photon_pt: 20}"),
+        ("training: {method: FKS, loss: MSLE}", "training: {method: fks, loss: msle}"),
+        ("cuts: {jet_pt: &pt 35, photon_pt: *pt}", "cuts: {jet_pt: 35, photon_pt: 35}"),
+    ],
+)
+def test_numbers_and_names_as_people_type_them(typed, clean, tmp_path):
+    typed, clean = (card_from(PROCESS + text, tmp_path) for text in (typed, clean))
+    assert typed.model_dump_json() == clean.model_dump_json()
+
+
 def test_model_path_is_taken_from_the_cards_folder(tmp_path):
-    assert card_from(PROCESS + "model: my.ampnn", tmp_path).model == str(tmp_path / "my.ampnn")
+    assert card_from(PROCESS + "model: my 1.ampnn", tmp_path).model == f"{tmp_path}/my 1.ampnn"
     assert card_from(PROCESS + "model: diphoton-1j", tmp_path).model == "diphoton-1j"
 
 
@@ -49,7 +67,12 @@ def test_model_path_is_taken_from_the_cards_folder(tmp_path):
         (PROCESS + "cuts: {jet_pt: 0}", "cuts.jet_pt: Input should be greater than 0"),
         (PROCESS + "cuts: {jet_pt: nan}", "cuts.jet_pt: Input should be a finite number"),
         (PROCESS + "cuts: {jet_pt: yes}", "cuts.jet_pt: expected a number"),
-        (PROCESS + "cuts: {jet_pt: 1:30}", "cuts.jet_pt: Input should be a valid number"),
+        (PROCESS + "cuts: {jet_pt: 1:30}", "cuts.jet_pt: expected a number in GeV"),
+        (PROCESS + "collider:\n  energy: 13,6 TeV", "collider.energy: expected a number in GeV"),
+        (PROCESS + "cuts: {jet_eta: 5 GeV}", "cuts.jet_eta: Input should be a valid number"),
+        (PROCESS + "generation: {events: 10.000}", "'10.000' can be read in two ways"),
+        (PROCESS + "generation: {events: 10 thousand}", "such as 100000, 1e5 or 100k"),
+        (PROCESS + "generation: {events: 1.2345k}", "got a number with a fractional part"),
         (PROCESS + "cuts: {photon_eta: '2,37'}", "cuts.photon_eta: Input should be a valid number"),
         (PROCESS + "sampling: {points: 1e9}", "less than or equal to 10000000"),
         (PROCESS + "collider: {scale: mz}", "collider.scale: expected a scale in GeV"),

@@ -13,6 +13,7 @@ from ampnn.card import Card
 from ampnn.dataset import Dataset, Points, concatenate, read_shard, write_dataset, write_shard
 from ampnn.labelling import label
 from ampnn.sampling import sample
+from ampnn.workers import Workers
 from kinematics import BASELINE, add_soft_gluon, diphoton, points
 from support import REFERENCE_CROSS_SECTIONS, ROOT, refusal, run
 
@@ -90,7 +91,7 @@ def test_labelling_resumes_and_ignores_the_number_of_workers(tmp_path):
     shutil.copytree(tmp_path / "one", tmp_path / "two")
     with pytest.raises(AmpnnError, match="not fully labelled"):
         dataset.labelled()
-    label(dataset, jobs=1)
+    label(dataset, Workers(jobs=1))
     labelled, value = Dataset(tmp_path / "one").labelled()
     assert_array_equal(value[-5:], ampnn.exact(PROCESS)(labelled.momenta[-5:]).value)
 

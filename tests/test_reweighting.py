@@ -232,7 +232,7 @@ def test_the_audit_stops_a_model_that_understates_its_errors(policy, generate, t
     source = generate(*in_mode("Weighted", "off", *MODEST)).events
     command = ["reweight", source, "-o", tmp_path / "new", f"--model={source.parent}/modest.ampnn"]
     assert "the audit failed" in run("ampnn", *command, "--policy", policy, check=False).stdout
-    assert not list(tmp_path.iterdir())
+    assert [path.name for path in tmp_path.iterdir()] == [".partial-new.shards"]
 
 
 def test_the_smallest_probability_is_unbiased_too():

@@ -12,7 +12,9 @@ from ampnn.card import Card
 from ampnn.histograms import YodaFile
 from ampnn.report.histogram_plots import short_name
 from ampnn.simulation import rivet
-from ampnn.simulation.generation import HISTOGRAMS, generate
+from ampnn.simulation.analysis import HISTOGRAMS
+from ampnn.simulation.generation import generate
+from ampnn.simulation.sources import Sources
 from kinematics import LOOSE, METRIC, UNUSUAL, boost, diphoton, dot, points
 
 CROSS_SECTION = 3.0
@@ -112,7 +114,7 @@ def test_cuts_observables_and_normalisation(jets, tmp_path):
 def test_weighted_events_merge_to_sherpas_total(tmp_path):
     settings = {"events": 3000, "weighted": True, "exact_weights": False, "integration_error": 0.02}
     card = Card(process=diphoton(1), collider={"energy": 1000, "scale": "ht"}, generation=settings)
-    summary = generate(card, ["diphoton-1j"], tmp_path / "events")
+    summary = generate(card, Sources.of(["diphoton-1j"], card), tmp_path / "events")
     assert len(list(tmp_path.glob("events/shard-*.yoda"))) == 2
     histograms = by_name(tmp_path / "events" / HISTOGRAMS)
     assert histograms["xs"].values[0] == pytest.approx(summary.events[0], rel=1e-5)
@@ -126,7 +128,7 @@ def test_showered_events_through_a_stock_analysis(jets, tmp_path):
     analysis = "ATLAS_2017_I1591327"
     settings = {"events": 100, "shower": True, "analyses": [analysis], "integration_error": 0.1}
     card = Card(process=diphoton(jets), collider={"energy": 8000}, generation=settings)
-    summary = generate(card, [f"diphoton-{jets}j"], tmp_path / "events")
+    summary = generate(card, Sources.of([f"diphoton-{jets}j"], card), tmp_path / "events")
 
     lines = gzip.decompress((tmp_path / "events" / "events-0.hepmc.gz").read_bytes()).splitlines()
     particles = [line.split() for line in lines if line.startswith(b"P ")]

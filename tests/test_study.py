@@ -4,8 +4,6 @@ import gzip
 import re
 import shutil
 import signal
-import subprocess
-import time
 
 import numpy as np
 import pytest
@@ -14,9 +12,11 @@ from numpy.testing import assert_allclose
 import ampnn
 from ampnn.dataset import Dataset
 from ampnn.histograms import EXACT_WEIGHT, SURROGATE_WEIGHT, YodaFile
-from ampnn.simulation.generation import HISTOGRAMS, read_results
+from ampnn.simulation.analysis import HISTOGRAMS
+from ampnn.simulation.generation import read_results
 from ampnn.validation import Assessment
 from kinematics import diphoton, points
+from studies import running, wait_for
 from support import REFERENCE_CROSS_SECTIONS, ROOT, read_events, refusal, run
 
 
@@ -62,6 +62,8 @@ def check_results(folder, jets, tolerance):
     for stage in ("sample", "label", "train", "integrate", "generate"):
         assert f"<td>{stage}</td>" in page
     assert not list(folder.rglob(".partial*"))
+    logs = [path.read_text() for path in [events / "integration.log", *events.glob("sherpa-*.log")]]
+    assert ["Starting the calculation" in log for log in logs] == [True] + [False] * (len(logs) - 1)
     return ratios
 
 
@@ -74,11 +76,25 @@ def test_small_study(study):
 def test_a_changed_card_reruns_only_what_it_affects(study, tmp_path):
     folder = shutil.copytree(study, tmp_path / "study")
     card = folder / "card.yaml"
-    assert run("ampnn", "run", card, "-o", folder).stdout.count("reusing") == 3
-    card.write_text(card.read_text().replace("events: 600", "events: 50, scale_variations: true"))
-    assert run("ampnn", "run", card, "-o", folder).stdout.count("reusing") == 2
+
+    def new_stages(old, new):
+        before = set(folder.iterdir())
+        card.write_text(card.read_text().replace(old, new))
+        run("ampnn", "run", card, "-o", folder)
+        return [path.name.split("-")[0] for path in set(folder.iterdir()) - before]
+
+    assert new_stages("energy: 1000}", "energy: 1 TeV}\nscheduler: local") == []
+    changes = "events: 50, scale_variations: true, reweight: all"
+    assert new_stages("events: 600", changes) == ["events"]
     assert sorted(len(read_results(events)[1]) for events in folder.glob("events-*")) == [50, 600]
     assert "seven-point scale variation" in (folder / "report.html").read_text("utf-8")
+    assert new_stages("events: 50", "events: 50, analyses: [MC_XS]") == ["analysis"]
+
+    # Nothing shows that the integration and the events were made for other cards.
+    run("ampnn", "generate", card, "--model", folder / "model.ampnn", "-o", tmp_path / "fresh")
+    histograms = (folder / HISTOGRAMS).read_text()
+    assert "/MC_XS/" in histograms
+    assert histograms == (tmp_path / "fresh" / HISTOGRAMS).read_text()
 
 
 @pytest.mark.parametrize("model", ["diphoton-0j", pytest.param("exact", marks=pytest.mark.slow)])
@@ -122,24 +138,16 @@ def test_a_target_adds_points_where_the_errors_are_large(tmp_path):
     assert "was trained on" in refusal("validate", tmp_path / "model.ampnn", added)
 
 
-def test_generation_ignores_the_number_of_cores(study, tmp_path):
-    command = ["generate", study / "card.yaml", "--model", study / "model.ampnn", "--jobs", 1]
-    run("ampnn", *command, "-o", tmp_path / "events")
-    assert (tmp_path / "events" / HISTOGRAMS).read_text() == (study / HISTOGRAMS).read_text()
-
-
-def test_termination_stops_sherpa_and_leaves_nothing(tmp_path):
+def test_termination_stops_sherpa_and_keeps_only_what_is_finished(tmp_path):
     (tmp_path / "card.yaml").write_text("process: g g -> a a\ngeneration: {events: 1e8}")
-    command = ["ampnn", "generate", "card.yaml", "-o", "events"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as program:
-        while program.poll() is None and not list(tmp_path.glob(".*/shard-0/events.hepmc")):
-            time.sleep(0.1)
+    with running("generate", "card.yaml", "-o", "events", cwd=tmp_path) as program:
+        wait_for(lambda: any(tmp_path.rglob("events.hepmc")), program)
         program.send_signal(signal.SIGTERM)
-        try:
-            assert program.wait(timeout=60) == 130
-        finally:
-            program.kill()
-    assert [path.name for path in tmp_path.iterdir()] == ["card.yaml"]
+        assert program.wait(timeout=60) == 130
+    assert "for the same command to carry on" in (tmp_path / "output").read_text()
+    assert not (tmp_path / "events").exists()
+    assert not list(tmp_path.rglob("*.hepmc*"))
+    assert list(tmp_path.glob(".*/kept-*/integration/sherpa/Results.db"))
 
 
 @pytest.mark.slow

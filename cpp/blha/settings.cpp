@@ -93,7 +93,8 @@ void Settings::apply(std::string_view line) {
     light_flavours_ = parse_integer(value);
   } else if (key == "massiveparticles") {
     for (const auto& code : words(value)) {
-      if (std::abs(parse_integer(code)) <= 5) throw Error("the quarks in the loop are massless");
+      const int particle = parse_integer(code);
+      if (particle >= -5 && particle <= 5) throw Error("the quarks in the loop are massless");
     }
   } else if (const auto name = constant_name(key)) {
     const auto number = parse_number<double>(value);

@@ -17,8 +17,8 @@ const std::filesystem::path kFolder = []() noexcept {  // NOLINT(bugprone-except
   return std::filesystem::canonical(info.dli_fname, ignored).parent_path();
 }();
 
-std::filesystem::path module_path(const std::string& module) {
-  return kFolder / std::format("libampnn_{}.so", module);
+void* open_module(const std::string& module) {
+  return dlopen((kFolder / std::format("libampnn_{}.so", module)).c_str(), RTLD_NOW | RTLD_LOCAL);
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ std::filesystem::path module_path(const std::string& module) {
 std::filesystem::path library_folder() { return kFolder; }
 
 void* module_symbol(const std::string& module, const char* symbol) {
-  void* handle = dlopen(module_path(module).c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* handle = open_module(module);
   void* address = handle == nullptr ? nullptr : dlsym(handle, symbol);
   if (address == nullptr) {
     throw Error(std::format("cannot load ampnn's {} module: {}", module, dlerror()));
@@ -34,6 +34,6 @@ void* module_symbol(const std::string& module, const char* symbol) {
   return address;
 }
 
-bool has_module(const std::string& module) { return std::filesystem::exists(module_path(module)); }
+bool has_module(const std::string& module) { return open_module(module) != nullptr; }
 
 }  // namespace ampnn

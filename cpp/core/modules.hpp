@@ -12,6 +12,7 @@ std::filesystem::path library_folder();
 // dependencies, stay private: they can neither merge with nor capture another library's.
 void* module_symbol(const std::string& module, const char* symbol);
 
+// False if it was not built, or if a library that it needs is not on this machine.
 bool has_module(const std::string& module);
 
 }  // namespace ampnn

@@ -43,8 +43,11 @@ class FileCorrector {
       if (PyErr_CheckSignals() != 0) throw py::error_already_set();
       const auto record =
           Record::from_numbers({records.data(i), static_cast<std::size_t>(records.shape(1))});
-      outcomes.mutable_at(i) = {corrector(record)(record), record.error,
-                                record.momenta.empty() ? 1 : smallest_y(record.momenta)};
+      const Corrector& correct = corrector(record);
+      Outcome& outcome = outcomes.mutable_at(i);
+      const py::gil_scoped_release unlocked;  // a cluster's worker must keep answering meanwhile
+      outcome = {correct(record), record.error,
+                 record.momenta.empty() ? 1 : smallest_y(record.momenta)};
     }
     return outcomes;
   }

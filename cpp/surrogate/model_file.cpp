@@ -48,8 +48,14 @@ kernel::Activation parse_activation(const Json& name) {
   return known.at(name);
 }
 
+// The library would round a fraction, and wrap a large number.
+int small_number(const Json& number) {
+  require(number.is_number_unsigned() && number <= 1000, "its header is corrupt or incomplete");
+  return number;
+}
+
 ModelHeader parse_header(const Json& metadata, const std::string& bytes) {
-  const int version = metadata.at("format_version");
+  const int version = small_number(metadata.at("format_version"));
   require(version >= 1 && version <= kModelFormatVersion,
           std::format("it has format version {}, and this ampnn reads versions 1 to {}", version,
                       kModelFormatVersion));
@@ -57,7 +63,7 @@ ModelHeader parse_header(const Json& metadata, const std::string& bytes) {
   const Process process(metadata.at("process").get<std::string>());
   require(metadata.at("kind") == (process.is_loop_induced() ? "loop-induced" : "virtual"),
           std::format("its kind {} is unknown for its process", metadata.at("kind").dump()));
-  const int flavours = metadata.at("light_flavours");
+  const int flavours = small_number(metadata.at("light_flavours"));
   require(flavours >= 1 && flavours <= 6, "it must have 1 to 6 light flavours");
   return {.version = version,
           .method = metadata.at("method"),
@@ -85,7 +91,7 @@ class ModelFile::Tensors {
 
   std::string metadata() const { return header_.at("__metadata__").at("ampnn"); }
   bool contains(const std::string& name) const { return header_.contains(name); }
-  Shape shape(const std::string& name) const { return header_.at(name).at("shape"); }
+  Shape shape(const std::string& name) const { return sizes(name, "shape"); }
 
   std::map<std::string, Shape> shapes() const {
     std::map<std::string, Shape> all;
@@ -98,20 +104,33 @@ class ModelFile::Tensors {
   template <typename Real>
   std::vector<Real> read(const std::string& name, const Shape& expected) const {
     const Json& entry = header_.at(name);
-    const auto [begin, end] = entry.at("data_offsets").get<std::array<std::size_t, 2>>();
+    const Shape offsets = sizes(name, "data_offsets");
+    require(offsets.size() == 2, std::format("the tensor '{}' has no place in the file", name));
+    const std::size_t begin = offsets[0];
+    const std::size_t end = offsets[1];
     std::size_t count = 1;
-    for (const std::size_t extent : expected) count *= extent;
+    for (const std::size_t extent : expected) {
+      require(extent <= data_.size() && (count *= extent) <= data_.size(),
+              std::format("the tensor '{}' is larger than the file", name));
+    }
     require(entry.at("dtype") == std::format("F{}", 8 * sizeof(Real)) && shape(name) == expected &&
                 begin <= end && end <= data_.size() && end - begin == count * sizeof(Real),
             std::format("the tensor '{}' has the wrong type or shape", name));
     std::vector<Real> values(count);
-    std::memcpy(values.data(), data_.data() + begin, end - begin);
+    std::ranges::copy(data_.substr(begin, end - begin), reinterpret_cast<char*>(values.data()));
     require(std::ranges::all_of(values, [](Real value) { return std::isfinite(value); }),
             std::format("the tensor '{}' holds NaN or infinity", name));
     return values;
   }
 
  private:
+  Shape sizes(const std::string& name, const char* key) const {
+    const Json& list = header_.at(name).at(key);
+    require(std::ranges::all_of(list, &Json::is_number_unsigned),
+            std::format("the tensor '{}' has the wrong type or shape", name));
+    return list;
+  }
+
   Json header_;
   std::string_view data_;
 };

@@ -134,8 +134,9 @@ std::string onnx_model(const ModelFile& file) {
   nlohmann::json others;
   for (const auto& [name, shape] : file.shapes()) {
     if (name.ends_with(kFirstLayer)) {
+      if (shape.size() != 3) file.fail(std::format("the tensor '{}' has the wrong shape", name));
       const std::string prefix = name.substr(0, name.size() - kFirstLayer.size());
-      ensembles.emplace(prefix + "outputs", file.ensemble(prefix, shape.at(1), std::nullopt));
+      ensembles.emplace(prefix + "outputs", file.ensemble(prefix, shape[1], std::nullopt));
     } else if (name.find("layer.") == std::string::npos) {
       others[name] = {{"shape", shape}, {"values", file.tensor(name, shape)}};
     }

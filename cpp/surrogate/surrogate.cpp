@@ -90,13 +90,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cuts, leading_photon_pt, photon_pt, photon_et
                                    isolation_radius, isolation_epsilon, jet_pt, jet_eta, jet_radius,
                                    separation)
 
-std::optional<Cuts> Surrogate::training_cuts() const {
+std::optional<Cuts> Surrogate::training_cuts() const try {
   const auto metadata = nlohmann::json::parse(metadata_);
   for (const auto& place :
        {"/provenance/dataset/origin/cuts"_json_pointer, "/provenance/domain/cuts"_json_pointer}) {
     if (metadata.contains(place)) return metadata[place].get<Cuts>();
   }
   return std::nullopt;
+} catch (const nlohmann::json::exception&) {
+  throw Error(std::format("the model '{}' has incomplete cuts in its header", description().name));
 }
 
 void Surrogate::compute(std::span<const Point> points, std::span<Result> results) const {

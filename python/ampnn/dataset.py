@@ -1,14 +1,16 @@
 """Datasets: folders of Parquet shards. docs/formats.md describes the columns and metadata."""
 
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypedDict
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import Field, TypeAdapter
 
 from ampnn import _core
 from ampnn._core import AmpnnError
@@ -18,6 +20,28 @@ from ampnn.files import new_file
 FORMAT_VERSION = 1
 # A shard is the unit of labelling: about ten seconds of work at six legs.
 SHARD_POINTS = 500
+MAX_POINTS = 100_000_000
+_MAX_SHARD_BYTES = 4 << 20  # packed or not; a real one has at most 150 kB
+_MAX_FOOTER_ITEMS = 1000  # which bounds the nesting of a schema too
+_COMMON_KEYS = ("identity", "process", "points", "shards")
+
+
+class _Labels(TypedDict):
+    provider: str
+    light_flavours: Annotated[int, Field(ge=1, le=6)]
+
+
+class _Metadata(TypedDict):
+    process: str
+    identity: str
+    points: int
+    shards: int
+    shard: Annotated[int, Field(ge=0)]
+    origin: dict[str, Any]
+    labels: _Labels | None
+
+
+_METADATA = TypeAdapter(_Metadata)
 
 
 @dataclass(frozen=True)
@@ -73,21 +97,63 @@ def write_shard(path: Path, points: Points, metadata: dict[str, Any]) -> None:
         _write_table(partial, points, metadata)
 
 
-def read_shard(path: Path) -> tuple[Points, dict[str, Any]]:
+def _require(condition: bool) -> None:
+    if not condition:
+        raise pa.ArrowInvalid
+
+
+def _read_metadata(file: pq.ParquetFile, path: Path) -> dict[str, Any]:
+    text = file.schema_arrow.metadata[b"ampnn"]
+    metadata: dict[str, Any] = json.loads(text)
+    if (version := metadata["format_version"]) != FORMAT_VERSION:
+        raise AmpnnError(
+            f"'{path}' has format version {version!s:.20}, and this ampnn reads version "
+            f"{FORMAT_VERSION}"
+        )
+    _METADATA.validate_json(text, strict=True)
+    if metadata["points"] > MAX_POINTS:
+        raise AmpnnError(f"'{path}' is of a dataset past the limit of {MAX_POINTS:,} points")
+    _require(metadata["shards"] == math.ceil(metadata["points"] / SHARD_POINTS))
+    return metadata
+
+
+def _read_points(file: pq.ParquetFile, metadata: dict[str, Any]) -> Points:
+    """The footer's sizes are checked first, since a few bytes can unpack to gigabytes."""
+    size = min(SHARD_POINTS, metadata["points"] - SHARD_POINTS * metadata["shard"])
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
+    unpacked = sum(max(8 * chunk.num_values, chunk.total_uncompressed_size) for chunk in chunks)
+    _require(file.metadata.num_rows == size > 0 and unpacked <= _MAX_SHARD_BYTES)
     try:
-        table = pq.ParquetFile(path, page_checksum_verification=True).read(use_threads=False)
-        metadata = json.loads(table.schema.metadata[b"ampnn"])
-        if (version := metadata["format_version"]) != FORMAT_VERSION:
-            raise AmpnnError(
-                f"'{path}' has format version {version}, and this ampnn reads version "
-                f"{FORMAT_VERSION}"
-            )
-        momenta = table["momenta"].combine_chunks().flatten().to_numpy()
-        others = {name: table[name].to_numpy() for name in table.column_names if name != "momenta"}
-        return Points(momenta.reshape(len(table), -1, 4), **others), metadata
-    except FileNotFoundError:
-        raise AmpnnError(f"the dataset's shard '{path}' is missing") from None
-    except (pa.ArrowException, OSError, KeyError, TypeError, json.JSONDecodeError):
+        legs = _core.Process(metadata["process"]).legs
+    except AmpnnError:
+        raise pa.ArrowInvalid from None
+    types = dict.fromkeys(file.schema_arrow.names, pa.float64())
+    types["momenta"] = pa.list_(pa.float64(), 4 * legs)
+    _require(file.schema_arrow.types == list(types.values()))
+    _require(("value" in types) == (metadata["labels"] is not None))
+    table = file.read(use_threads=False)
+    table.validate()
+    momenta = table["momenta"].combine_chunks().flatten().to_numpy()
+    others = {name: table[name].to_numpy() for name in table.column_names if name != "momenta"}
+    return Points(momenta.reshape(size, legs, 4), **others)
+
+
+def read_shard(path: Path) -> tuple[Points, dict[str, Any]]:
+    if not path.is_file():
+        raise AmpnnError(f"the dataset's shard '{path}' is missing")
+    if path.stat().st_size > _MAX_SHARD_BYTES:
+        raise AmpnnError(f"'{path}' is past a shard's limit of {_MAX_SHARD_BYTES >> 20} MiB")
+    source = pa.BufferReader(path.read_bytes())
+    try:
+        file = pq.ParquetFile(
+            source, page_checksum_verification=True, thrift_container_size_limit=_MAX_FOOTER_ITEMS
+        )
+        metadata = _read_metadata(file, path)
+        return _read_points(file, metadata), metadata
+    except AmpnnError:
+        raise
+    except (pa.ArrowException, OSError, KeyError, TypeError, ValueError, RecursionError):
         raise AmpnnError(f"'{path}' is corrupt, or not a shard of an ampnn dataset") from None
 
 
@@ -98,6 +164,8 @@ class Dataset:
             raise AmpnnError(f"'{folder}' is not a dataset{hint}")
         self.folder = folder
         self.metadata = read_shard(_shard_path(folder, 0))[1]
+        self.lock = folder / "labels"
+        """Whoever labels the dataset claims this name."""
         self.process: str = self.metadata["process"]
         self.shards = [_shard_path(folder, index) for index in range(self.metadata["shards"])]
 
@@ -107,7 +175,9 @@ class Dataset:
     def with_metadata(self) -> Iterator[tuple[Points, dict[str, Any]]]:
         for index, path in enumerate(self.shards):
             points, metadata = read_shard(path)
-            if (metadata["identity"], metadata["shard"]) != (self.metadata["identity"], index):
+            if metadata["shard"] != index or any(
+                metadata[key] != self.metadata[key] for key in _COMMON_KEYS
+            ):
                 raise AmpnnError(f"'{path}' belongs to another dataset, or was renamed")
             yield points, metadata
 
@@ -147,6 +217,8 @@ def write_dataset(
     origin: dict[str, Any],
     labels: dict[str, Any] | None = None,
 ) -> None:
+    if len(points) > MAX_POINTS:
+        raise AmpnnError(f"a dataset is limited to {MAX_POINTS:,} points")
     starts = range(0, len(points), SHARD_POINTS)
     metadata = {
         "format_version": FORMAT_VERSION,

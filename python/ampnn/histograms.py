@@ -47,12 +47,17 @@ def _variation(path: str, weight: str | None) -> str:
     return path if weight is None else f"{path}[{weight}]"
 
 
+def yoda_module() -> Any:
+    try:
+        import yoda
+    except ImportError:
+        raise AmpnnError("reading histograms needs YODA: install conda-forge's rivet") from None
+    return yoda
+
+
 class YodaFile:
     def __init__(self, path: Path) -> None:
-        try:
-            import yoda
-        except ImportError:
-            raise AmpnnError("reading histograms needs YODA: install conda-forge's rivet") from None
+        yoda = yoda_module()
         path.stat()
         try:
             self._objects: dict[str, Any] = yoda.read(str(path))

@@ -1,5 +1,6 @@
 """Progress bars and messages, on standard error."""
 
+import multiprocessing
 import sys
 from typing import NoReturn
 
@@ -12,6 +13,7 @@ def progress_bar(stage: str, total: int, unit: str) -> "tqdm[NoReturn]":
     return tqdm(
         desc=stage,
         total=total,
+        disable=multiprocessing.parent_process() is not None,  # a worker, whose caller has a bar
         unit=f" {unit}",
         mininterval=interval,
         miniters=0,

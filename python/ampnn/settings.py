@@ -1,11 +1,10 @@
 """What all sections of a card are made of: checked numbers, known keys and clear errors."""
 
 import difflib
-from collections.abc import Hashable
-from pathlib import Path
+import re
+from decimal import Decimal
 from typing import Annotated, Any
 
-import yaml
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -18,7 +17,9 @@ from pydantic import (
 
 from ampnn._core import AmpnnError
 
-MAX_CARD_BYTES = 1 << 20
+# The powers of ten that may follow a number, in any letter case.
+_MULTIPLES = {"k": 3, "m": 6}
+_ENERGY_UNITS = {"mev": -3, "gev": 0, "tev": 3}
 
 
 def _not_boolean(value: object) -> object:
@@ -27,15 +28,39 @@ def _not_boolean(value: object) -> object:
     return value
 
 
-def _whole(value: object) -> object:
+def _scaled(text: str, powers: dict[str, int], expected: str) -> float:
+    """In decimal, so that 0.0912 TeV is the very number that 91.2 is."""
+    text = text.strip().lower()
+    suffix = next(filter(text.endswith, powers), "")
     try:
-        return float(value) if isinstance(value, str) else _not_boolean(value)
-    except ValueError:
-        raise ValueError("expected a whole number") from None
+        return float(Decimal(text.removesuffix(suffix)).scaleb(powers.get(suffix, 0)))
+    except (ArithmeticError, ValueError):
+        raise ValueError(f"expected {expected}") from None
 
 
+def _whole(value: object) -> object:
+    if not isinstance(value, str):
+        return _not_boolean(value)
+    if re.fullmatch(r"\d{1,3}[.,]\d{3}", value):
+        raise ValueError(f"'{value}' can be read in two ways: write it with no separator")
+    return _scaled(value, _MULTIPLES, "a whole number, such as 100000, 1e5 or 100k")
+
+
+def in_gev(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return _scaled(value, _ENERGY_UNITS, "a number in GeV, or one with a unit, as in 13.6 TeV")
+
+
+def _lower(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(_lower)
 Number = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
 Positive = Annotated[Number, Field(gt=0)]
+GeV = Annotated[Number, BeforeValidator(in_gev)]
+PositiveGeV = Annotated[GeV, Field(gt=0)]
 Count = Annotated[int, BeforeValidator(_whole), Field(ge=1)]
 Index = Annotated[int, BeforeValidator(_whole), Field(ge=0)]
 
@@ -68,33 +93,3 @@ def validated(kind: Any, data: object, source: str) -> Any:
         raise AmpnnError(": ".join(filter(None, [source, place, cause]))) from None
 
 
-class _Loader(yaml.SafeLoader):
-    """Numbers stay text until their key's type is known: YAML would read 030 as 24, 1:30 as 90."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        """Refuse a repeated key, which would silently replace the earlier one."""
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is repeated", key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
-for _tag in ("int", "float", "timestamp"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > MAX_CARD_BYTES:
-        raise AmpnnError(f"{path}: a card is limited to {MAX_CARD_BYTES >> 20} MiB")
-    try:
-        data = yaml.load(path.read_bytes(), _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = f" line {error.problem_mark.line + 1}:" if error.problem_mark else ""
-        raise AmpnnError(f"{path}:{line} {error.problem}") from None
-    except (yaml.YAMLError, RecursionError):
-        raise AmpnnError(f"{path}: not a YAML card in UTF-8") from None
-    if not isinstance(data, dict):
-        raise AmpnnError(f"{path}: expected keys and values, such as 'process: g g -> a a g'")
-    return data

@@ -5,7 +5,8 @@ from pathlib import Path
 from ampnn import _core
 from ampnn.card.leptons import LeptonCard, has_lepton_beams
 from ampnn.card.protons import Card
-from ampnn.settings import read_yaml, validated
+from ampnn.settings import validated
+from ampnn.yaml_file import from_folder, read_yaml
 
 __all__ = ["AnyCard", "Card", "LeptonCard", "is_model_file", "read_card"]
 
@@ -20,7 +21,7 @@ def read_card(path: Path) -> AnyCard:
     """Paths in the card are taken from the card's own folder."""
 
     def anchored(name: str) -> str:
-        return str(path.parent / Path(name).expanduser()) if is_model_file(name) else name
+        return str(from_folder(path.parent, name)) if is_model_file(name) else name
 
     data = read_yaml(path)
     try:
@@ -31,6 +32,8 @@ def read_card(path: Path) -> AnyCard:
         kind = Card  # which names what is missing
     card: AnyCard = validated(kind, data, str(path))
     paths: dict[str, object] = {"exact": card.exact.anchored(path.parent)}
+    if card.scheduler is not None and card.scheduler.lower().endswith(".json"):
+        paths["scheduler"] = anchored(card.scheduler)
     if isinstance(card, LeptonCard):
         paths["model"] = tuple(map(anchored, card.model))
     elif card.model is not None:

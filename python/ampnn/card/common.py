@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from ampnn import _core
 from ampnn.external.settings import Exact
-from ampnn.settings import Count, Index, Number, Positive, Section
+from ampnn.settings import Count, Index, Number, Positive, PositiveGeV, Section
 
 FERMI_INVERSE_ALPHA = 132.507
 
@@ -17,7 +17,7 @@ def _policy(value: object) -> str | None:
 
 
 PointCount = Annotated[Count, Field(le=10_000_000)]
-Energy = Annotated[Positive, Field(le=1e6)]
+Energy = Annotated[PositiveGeV, Field(le=1e6)]
 InverseAlpha = Annotated[Number, Field(ge=100, le=200)]
 # Names that go into Sherpa's card or Rivet's command line.
 PdfName = Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]
@@ -64,6 +64,7 @@ class BaseGeneration(Section):
 class BaseCard(Section):
     process: str
     seed: Annotated[Index, Field(lt=2**32)] = 1
+    scheduler: str | None = None
     exact: Exact = Exact()
     target: Target = Target()
 

@@ -17,7 +17,7 @@ from ampnn.card.common import (
     InverseAlpha,
     PdfName,
 )
-from ampnn.settings import Number, Section
+from ampnn.settings import AnyCase, Number, Section
 from ampnn.train.settings import PreciseTraining, VirtualTraining
 
 _JETS = re.compile(r"(?P<beams>.*>)(?P<jets>(\s*(j|93)\b)+)\s*(?P<constants>\[.*)?", re.IGNORECASE)
@@ -84,7 +84,7 @@ class LeptonCuts(Section):
 
 
 class LeptonSampling(BaseSampling):
-    grid: Literal["mixed", "unit", "singular"] = "mixed"
+    grid: Annotated[Literal["mixed", "unit", "singular"], AnyCase] = "mixed"
     scale_range: Annotated[Number, Field(ge=1, le=1000)] = 4
 
 

@@ -15,7 +15,7 @@ from ampnn.card.common import (
     InverseAlpha,
     PdfName,
 )
-from ampnn.settings import Number, Positive, Section
+from ampnn.settings import AnyCase, GeV, Number, Positive, PositiveGeV, Section, in_gev
 from ampnn.train.settings import PreciseTraining, Training
 
 PHOTON = 22
@@ -38,7 +38,7 @@ def _scale(value: object) -> object:
     if str(value).lower() in ("m_aa", "ht"):
         return str(value).lower()
     try:
-        if 1 < (number := float(str(value))) < 1e6:
+        if 1 < (number := float(str(in_gev(value)))) < 1e6:
             return number
     except ValueError:
         pass
@@ -55,13 +55,13 @@ class Collider(Section):
 class Cuts(Section):
     """The one statement of the cuts: the sampler, Sherpa and Rivet all take them from here."""
 
-    leading_photon_pt: Number = 40
-    photon_pt: Positive = 30
+    leading_photon_pt: GeV = 40
+    photon_pt: PositiveGeV = 30
     photon_eta: Annotated[Positive, Field(le=10)] = 2.37
-    diphoton_mass: Number = 0
+    diphoton_mass: GeV = 0
     isolation_radius: Annotated[Number, Field(le=3)] = 0.4
     isolation_epsilon: Number = 0.05
-    jet_pt: Positive = 20
+    jet_pt: PositiveGeV = 20
     jet_eta: Annotated[Positive, Field(le=10)] = 5
     jet_radius: Positive = 0.4
     separation: Number = 0.4
@@ -71,7 +71,7 @@ class Cuts(Section):
 
 
 class Sampling(BaseSampling):
-    grid: Literal["mixed", "unit", "vegas"] = "mixed"
+    grid: Annotated[Literal["mixed", "unit", "vegas"], AnyCase] = "mixed"
 
 
 class Generation(BaseGeneration):

@@ -6,22 +6,19 @@ import shutil
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from ampnn import _core
 from ampnn._core import AmpnnError
-from ampnn.settings import Positive, Section, read_yaml, validated
+from ampnn.settings import AnyCase, Positive, Section, validated
+from ampnn.yaml_file import from_folder, read_yaml
 
 Kind = Literal["builtin", "madloop", "openloops", "njet", "gosam", "blha"]
 OrderLine = Annotated[str, Field(pattern=r"^[^\n\r|>]+$")]
 
 
-def _lower(value: object) -> object:
-    return value.lower() if isinstance(value, str) else value
-
-
 class Exact(Section):
-    provider: Annotated[Kind | None, BeforeValidator(_lower)] = None
+    provider: Annotated[Kind | None, AnyCase] = None
     path: str | None = None
     signer: str | None = None
     order: tuple[OrderLine, ...] = ()
@@ -48,7 +45,7 @@ class Exact(Section):
         """With absolute paths. A bare name that is not in `folder` is left to the search paths."""
 
         def anchor(name: str) -> str:
-            path = folder.absolute() / Path(name).expanduser()
+            path = from_folder(folder.absolute(), name)
             return str(path) if "/" in name or path.exists() else name
 
         paths = self.model_dump(include={"path", "signer"}, exclude_none=True)
@@ -67,7 +64,7 @@ def parse_choice(choice: str) -> Exact:
     if choice.startswith("{"):
         return Exact(**json.loads(choice))
     if choice.lower().endswith((".yaml", ".yml")):
-        file = Path(choice).expanduser()
+        file = from_folder(Path(), choice)
         section: Exact = validated(Exact, read_yaml(file).get("exact", {}), f"{file}: exact")
         return section.anchored(file.parent)
     kind, _, path = choice.partition(":")

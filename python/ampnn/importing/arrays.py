@@ -1,6 +1,7 @@
 """Datasets from arrays and tables that users already have."""
 
 import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -18,27 +19,35 @@ from ampnn.progress import say
 from ampnn.providers import coupling_factor
 
 _ARCHIVE_NAMES = {"momenta": "momenta", "value": "value", "values": "value"}
+_MAX_SOURCE_BYTES = 32 << 30
 
 
 def _real(name: str, array: Floats) -> Floats:
     if array.dtype.kind not in "fiu":
         raise AmpnnError(f"'{name}' must hold real numbers, not {array.dtype}")
-    return array.astype(np.float64)
+    return np.array(array, np.float64)
+
+
+def _check_size(size: int) -> None:
+    if size > _MAX_SOURCE_BYTES:
+        raise AmpnnError(f"it is past the limit of {_MAX_SOURCE_BYTES >> 30} GiB, unpacked")
 
 
 def _load(path: Path, quantities: dict[str, str]) -> Floats | dict[str, Floats]:
     try:
-        loaded = np.load(path, allow_pickle=False)
+        # Mapping a file checks the shape that it states against its size.
+        loaded = np.load(path, mmap_mode="r", allow_pickle=False)
         if isinstance(loaded, np.ndarray):
             return _real(path.name, loaded)
         with loaded:
+            _check_size(sum(member.file_size for member in loaded.zip.infolist()))
             keys = _ARCHIVE_NAMES | quantities
             known = {name: keys[plain_name(name)] for name in loaded if plain_name(name) in keys}
             arrays = {key: _real(name, loaded[name]) for name, key in known.items()}
             names = sorted(loaded)
     except AmpnnError:
         raise
-    except (ValueError, EOFError, zipfile.BadZipFile) as error:
+    except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         raise AmpnnError(f"it cannot be read: {error}") from None
     # An array under another name may be the values, or couplings that they depend on.
     if "momenta" not in arrays or (len(names) > len(arrays) and "value" not in arrays):
@@ -49,6 +58,7 @@ def _load(path: Path, quantities: dict[str, str]) -> Floats | dict[str, Floats]:
 def _read(
     path: Path, least_columns: int, quantities: dict[str, str]
 ) -> tuple[Floats | dict[str, Floats], list[str]]:
+    _check_size(path.stat().st_size)
     if path.suffix.lower() in (".npy", ".npz"):
         return _load(path, quantities), []
     return read_table(path, least_columns)

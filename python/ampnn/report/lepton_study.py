@@ -6,11 +6,11 @@ from pathlib import Path
 from ampnn.card import LeptonCard
 from ampnn.histograms import YodaFile
 from ampnn.modelling import Trained
-from ampnn.providers import Provider, load
+from ampnn.providers import load
 from ampnn.report.page import write_page
 from ampnn.report.study import card_text, rivet_plots, total_path
 from ampnn.report.validation import Validation
-from ampnn.simulation.generation import HISTOGRAMS, Summary, read_results
+from ampnn.simulation.generation import Simulation, Summary, read_results
 
 
 def _prediction(card: LeptonCard, summary: Summary, histograms: YodaFile) -> dict[str, object]:
@@ -28,23 +28,22 @@ def write_lepton_report(
     page: Path,
     card: LeptonCard,
     trained: list[Trained],
-    providers: list[Provider],
-    events: Path | None,
+    simulation: Simulation | None
 ) -> None:
     seconds: Counter[str] = Counter()
     for each in trained:
         seconds.update(each.seconds)
     prediction = None
-    if events is not None:
-        summary = read_results(events)[0]
+    if simulation is not None:
+        summary = read_results(simulation.events)[0]
         seconds.update(summary.seconds)
-        prediction = _prediction(card, summary, YodaFile(events / HISTOGRAMS))
+        prediction = _prediction(card, summary, YodaFile(simulation.histograms))
     write_page(
         page,
         "lepton_study.html",
         card=card,
         card_text=card_text(card),
-        providers=providers or [load(each.path) for each in trained],
+        providers=simulation.providers if simulation else [load(each.path) for each in trained],
         prediction=prediction,
         validations=[(Validation.of_test_points(each, card.seed), each.target) for each in trained],
         seconds=seconds,

@@ -11,13 +11,13 @@ from ampnn.card import AnyCard, Card
 from ampnn.histograms import EXACT_WEIGHT, YodaFile
 from ampnn.modelling import Trained
 from ampnn.progress import progress_bar
-from ampnn.providers import Model, Provider
+from ampnn.providers import Model
 from ampnn.report.accuracy_plots import core_plot, distribution_plot
 from ampnn.report.figures import Plot
 from ampnn.report.histogram_plots import Curve, histogram_plot
 from ampnn.report.page import write_page
 from ampnn.report.validation import Validation
-from ampnn.simulation.generation import HISTOGRAMS, read_results
+from ampnn.simulation.generation import Simulation, read_results
 from ampnn.simulation.rivet import has_cuts_of
 
 
@@ -62,12 +62,11 @@ def card_text(card: AnyCard) -> str:
     return yaml.safe_dump(card.model_dump(mode="json", exclude_none=True), sort_keys=False)
 
 
-def write_report(
-    page: Path, card: Card, provider: Provider, trained: Trained | None, events: Path
-) -> None:
+def write_report(page: Path, card: Card, trained: Trained | None, simulation: Simulation) -> None:
     start = time.perf_counter()
-    summary, ratios = read_results(events)
-    histograms = YodaFile(events / HISTOGRAMS)
+    (provider,) = simulation.providers
+    summary, ratios = read_results(simulation.events)
+    histograms = YodaFile(simulation.histograms)
     total = total_path(card, histograms)
     fiducial = histograms.histogram(total)
     cross_sections = {

@@ -1,15 +1,16 @@
-"""Reweighting an event file, in chunks on all cores.
+"""Reweighting an event file, in chunks.
 
 Workers decide each chunk's corrections. The main process sums them in order, which gives every
 event its running cross section. Workers then rewrite and compress the chunks.
+The decisions hold all exact evaluations, and are kept for a run that has to be repeated.
 """
 
 import functools
 import gzip
+import hashlib
 import math
 from collections.abc import Iterator
-from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -18,17 +19,18 @@ import numpy as np
 from ampnn import _core
 from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
+from ampnn.card import is_model_file
 from ampnn.external.settings import Exact
-from ampnn.files import new_file
+from ampnn.files import key_of, new_file, require_new, resumable
 from ampnn.progress import progress_bar
 from ampnn.providers import Model, exact, load
 from ampnn.reweighting.formats import Format, Update, number
 from ampnn.reweighting.reading import EventFile
 from ampnn.reweighting.tally import Running, Tally
 from ampnn.reweighting.weights import Columns, Outcomes
-from ampnn.workers import available_cores, process_pool, stream
+from ampnn.workers import LOCAL, Pool, Workers
 
-_CHUNKS_PER_WORKER = 16
+_LEAST_CHUNKS = 64
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,9 @@ def _find_model(settings: Settings, checksum: str, process: _core.Process) -> Mo
     )
 
 
-@functools.cache
-def _corrector(settings: Settings) -> tuple[_core.Corrector, set[str]]:
-    """One for each worker, and the notes on the providers that it has opened so far."""
+@functools.lru_cache(maxsize=1)
+def _corrector(settings: Settings, run: Path) -> tuple[_core.Corrector, set[str]]:
+    """One for each worker and run, and the notes on the providers that it has opened so far."""
     notes = set()
 
     def open_providers(checksum: str, codes: list[int]) -> tuple[_core.Provider, _core.Provider]:
@@ -88,12 +90,22 @@ def _table(kind: Format, events: list[bytes]) -> Floats:
         raise AmpnnError(f"a weight is damaged ({error})") from None
 
 
-def _decide(settings: Settings, kind: Format, columns: Columns, events: list[bytes]) -> _Decision:
+def _decide(
+    settings: Settings, kind: Format, columns: Columns, kept: Path, chunk: tuple[int, list[bytes]]
+) -> _Decision:
+    index, events = chunk
     table = _table(kind, events)
     if table[:, columns.is_corrected].any():
         raise AmpnnError("its events were already corrected, and must not be corrected twice")
-    corrector, notes = _corrector(settings)
-    return _Decision(table, corrector(table[:, columns.record]), notes)
+    path = kept / f"outcomes-{index}.npz"
+    if path.exists():
+        with np.load(path) as saved:
+            return _Decision(table, saved["outcomes"], set(saved["notes"].tolist()))
+    corrector, notes = _corrector(settings, kept)
+    decision = _Decision(table, corrector(table[:, columns.record]), notes.copy())
+    with new_file(path) as partial:
+        np.savez(partial, outcomes=decision.outcomes, notes=sorted(decision.notes))
+    return decision
 
 
 def _pack(text: bytes, compress: bool, level: int = 1) -> bytes:
@@ -126,16 +138,16 @@ def _write_events(
     output: BinaryIO,
     compress: bool,
     settings: Settings,
-    pool: Executor,
-    jobs: int,
+    pool: Pool,
+    kept: Path,
 ) -> Tally:
     kind, columns = source.format, Columns(source.format.names)
     tally = Tally(_core.Policy(settings.policy), settings.audit)
-    chunks = source.chunks(math.ceil(source.size / (_CHUNKS_PER_WORKER * jobs)))
+    chunks = enumerate(source.chunks(math.ceil(source.size / _LEAST_CHUNKS)))
 
     def decided() -> Iterator[tuple[list[bytes], _Decision, Running]]:
-        decide = functools.partial(_decide, settings, kind, columns)
-        for events, decision in stream(pool, decide, chunks, 2 * jobs):
+        decide = functools.partial(_decide, settings, kind, columns, kept)
+        for (_, events), decision in pool.stream(decide, chunks):
             weight, trials = decision.table[:, [columns.weight, columns.trials]].T
             tally.notes |= decision.notes
             yield events, decision, tally.add(decision.outcomes, weight, trials)
@@ -148,7 +160,7 @@ def _write_events(
     output.write(header())
     with progress_bar("reweight", source.size, "events") as bar:
         rewrite = functools.partial(_rewrite, kind, columns, compress)
-        for _, text in stream(pool, rewrite, decided(), 2 * jobs):
+        for _, text in pool.stream(rewrite, decided()):
             output.write(text)
     output.write(_pack(source.footer, compress))
     output.seek(0)
@@ -156,24 +168,32 @@ def _write_events(
     return tally
 
 
-def reweight_file(source: Path, target: Path, settings: Settings, jobs: int | None = None) -> Tally:
+def _key(source: Path, settings: Settings) -> str:
+    """The events name their models themselves."""
+    with source.open("rb") as file:
+        content = hashlib.file_digest(file, "sha256").hexdigest()
+    return key_of(content, _core.Policy(settings.policy).name, settings.exact.model_dump_json())
+
+
+def reweight_file(source: Path, target: Path, settings: Settings, workers: Workers = LOCAL) -> Tally:
     """The target appears only if all goes well. The source is only read."""
     if _core.Policy(settings.policy).name == "off":
         raise AmpnnError("the policy 'off' would change nothing")
-    if target.exists():
-        raise AmpnnError(f"'{target}' already exists: choose another name, or remove it")
+    require_new(target)
     for name in settings.models:
         load(name)
-    jobs = jobs or available_cores()
+    models = (str(Path(name).absolute()) if is_model_file(name) else name for name in settings.models)
+    settings = replace(settings, models=tuple(models))
+    compress = target.suffix.lower() == ".gz"
     try:
         events = EventFile(source)
         with (
+            resumable(target, _key(source, settings)) as kept,
             new_file(target) as partial,
             partial.open("wb") as output,
-            process_pool(jobs) as pool,
+            workers.pool(kept) as pool,
         ):
-            return _write_events(
-                events, output, target.suffix.lower() == ".gz", settings, pool, jobs
-            )
+            require_new(target)  # another run may have had its turn meanwhile
+            return _write_events(events, output, compress, settings, pool, kept)
     except AmpnnError as error:
         raise AmpnnError(f"cannot reweight '{source}': {error}") from None

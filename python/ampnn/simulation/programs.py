@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ampnn import installation
 from ampnn._core import AmpnnError
+from ampnn.files import require_space
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _SHERPA_EXCEPTION = re.compile(r" throws [\w ]+: *\n\s*(.+)")
@@ -57,6 +58,7 @@ def run_program(
             raise
         finally:
             _running.discard(program)
+    require_space(log.parent)
     # Sherpa gives up on some faults, such as finding no process, with status 0.
     exception = _SHERPA_EXCEPTION.search("".join(tail))
     if exception:

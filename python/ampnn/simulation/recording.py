@@ -31,7 +31,7 @@ def _choose(processes: list[str], wanted: str | None) -> str:
 
 def record(sherpa_card: Path, points: int, process: str | None, seed: int, folder: Path) -> None:
     """Sherpa adapts to the amplitude's envelope, and then draws the points. No model is needed."""
-    installation.require_sherpa()
+    installation.SHERPA.require()
     sherpa_card.stat()
     with new_folder(folder) as partial, tempfile.TemporaryDirectory() as scratch:
         # Sherpa runs where the user would run it, so that it finds the files that the card names.

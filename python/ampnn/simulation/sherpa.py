@@ -12,6 +12,7 @@ from ampnn.simulation.programs import run_program
 type CrossSection = tuple[float, float]
 """In pb, with its Monte Carlo error."""
 
+SEEDS = 10**9  # its generator takes them from 1 to 2^31
 _CROSS_SECTION = re.compile(r"(\S+) pb \+- \( (\S+) pb")
 _PROCESS_TOTAL = re.compile(r"^(\d+_\d+__\S+) : " + _CROSS_SECTION.pattern, re.MULTILINE)
 _EVENT = re.compile(r"\s*Event (\d+) \(")

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
 from ampnn.progress import progress_bar
-from ampnn.train.backend import Tensor, compiled, ops, tensors, threadpool_limits, tree
+from ampnn.train.backend import Tensor, compiled, ops, tensors, tree
+from ampnn.train.checkpoint import Checkpoint
 from ampnn.train.network import GatedEnsemble
 from ampnn.train.optimisers import Soap, orthonormal
 
@@ -86,6 +88,7 @@ def fit(
     targets: Floats,
     schedule: Schedule,
     rng: np.random.Generator,
+    checkpoints: Path,
 ) -> Fit:
     gradient = ops.grad(lambda parameters, x, y: loss(ensemble.outputs(parameters, x), y))
     warm_up = min(_WARM_UP_STEPS, _WARM_UP_SHARE * schedule.steps)
@@ -114,14 +117,16 @@ def fit(
     state = parameters, [Soap.start(matrices) for matrices in parameters]
     vectors = [[soap.left, soap.right] for soap in state[1]]
     starts = range(0, schedule.steps, _STEPS_PER_CALL)
-    with (
-        progress_bar(schedule.stage, len(starts) * _STEPS_PER_CALL, "steps") as bar,
-        threadpool_limits(1, "blas"),  # its idle threads would spin on XLA's cores
-    ):
+    checkpoint = Checkpoint(checkpoints / f"{schedule.stage}.safetensors")
+    done, (state, vectors) = checkpoint.restore((state, vectors))
+    with progress_bar(schedule.stage, len(starts) * _STEPS_PER_CALL - done, "steps") as bar:
         for start in starts:
             rows = rng.integers(len(inputs), size=(_STEPS_PER_CALL, schedule.batch), dtype=np.int32)
+            if start < done:  # the random numbers have to catch up
+                continue
             bases = tree.map_structure(orthonormal, vectors)
             state, vectors = advance(state, bases, x, y, rows, np.array(start, np.float32))
+            checkpoint.offer(start + _STEPS_PER_CALL, (state, vectors), start == starts[-1])
             bar.update(_STEPS_PER_CALL)
     if not all(np.isfinite(matrices).all() for matrices in state[0]):
         raise AmpnnError("training diverged: lower the learning rate")

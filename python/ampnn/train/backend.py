@@ -13,6 +13,8 @@ for _package in ("keras", os.environ["KERAS_BACKEND"], "threadpoolctl"):
     if importlib.util.find_spec(_package) is None:
         raise AmpnnError(f"training needs {_package}: install it, or ampnn's [train] extra")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# XLA splits its sums between its threads, so their number must not follow that of the cores.
+os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["PJRT_NPROC"] = "2"
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
 import keras  # noqa: E402

@@ -67,12 +67,11 @@ def _fit_region(
 
 def fit_fks(
     process: str, sample: Sample, settings: FksTraining | NaiveTraining, rng: np.random.Generator
-) -> tuple[FksTraining | NaiveTraining, Tensors]:
-    """Also returns the settings, with the y_p that was used."""
+) -> Tensors:
     momenta, value = sample
     if isinstance(settings, NaiveTraining):
         networks = _fit_region("train", momenta, value[:, None], settings, rng)
-        return settings, fks_tensors(networks, None, process, momenta)
+        return fks_tensors(networks, None, process, momenta)
 
     legs = _core.Process(process)
     y = _core.smallest_y(legs, momenta)
@@ -88,4 +87,4 @@ def fit_fks(
         *_fit_region("train", momenta[~divergent], value[~divergent, None], settings, rng),
         *_fit_region("pairs", momenta[divergent], shares, settings, rng),
     ]
-    return settings.model_copy(update={"y_p": y_p}), fks_tensors(networks, y_p, process, momenta)
+    return fks_tensors(networks, y_p, process, momenta)

@@ -1,5 +1,7 @@
 """The `precise` method: an ensemble for ln(|M|^2 / envelope), and a network for its error."""
 
+from pathlib import Path
+
 import numpy as np
 
 from ampnn import _core
@@ -38,6 +40,7 @@ def fit_values(
     heads: int,
     settings: PreciseTraining,
     rng: np.random.Generator,
+    checkpoints: Path,
 ) -> Fit:
     assert settings.layers is not None
     assert settings.shared_layers is not None
@@ -47,11 +50,11 @@ def fit_values(
         x.shape[-1], settings.layers, settings.shared_layers, settings.replicas, heads
     )
     schedule = Schedule("train", settings.steps, settings.batch, settings.learning_rate)
-    return fit(ensemble, loss, x, targets, schedule, rng)
+    return fit(ensemble, loss, x, targets, schedule, rng, checkpoints)
 
 
 def fit_errors(
-    x: Floats, error: Floats, settings: PreciseTraining, rng: np.random.Generator
+    x: Floats, error: Floats, settings: PreciseTraining, rng: np.random.Generator, checkpoints: Path
 ) -> tuple[Fit, Floats]:
     """A network that learns where the first points' errors are larger, and its value at all of x.
 
@@ -62,7 +65,8 @@ def fit_errors(
     steps = min(_ERROR_STEPS, 1 + settings.steps // 4)
     schedule = Schedule("errors", steps, min(_ERROR_BATCH, settings.batch), _ERROR_RATE)
     network = GatedEnsemble(x.shape[1], _ERROR_LAYERS)
-    errors = fit(network, error_loss, x[: len(error)], error / np.median(error), schedule, rng)
+    relative = error / np.median(error)
+    errors = fit(network, error_loss, x[: len(error)], relative, schedule, rng, checkpoints)
     return errors, np.exp(errors.predict(x)[0, :, 0])
 
 
@@ -72,6 +76,7 @@ def fit_precise(
     calibration: Sample,
     settings: PreciseTraining,
     rng: np.random.Generator,
+    checkpoints: Path,
 ) -> Tensors:
     momenta, value = training + calibration
     fitted = slice(len(training.value))
@@ -84,10 +89,11 @@ def fit_precise(
     def loss(outputs: Tensor, targets: Tensor) -> Tensor:
         return robust_loss(outputs[..., 0], targets)
 
-    values = fit_values(x[fitted], (logarithm[fitted] - mean) / scale, loss, 1, settings, rng)
+    targets = (logarithm[fitted] - mean) / scale
+    values = fit_values(x[fitted], targets, loss, 1, settings, rng, checkpoints)
     replicas = mean + scale * values.predict(x)[..., 0]
     error, spread = np.abs(replicas.mean(axis=0) - logarithm), replicas.std(axis=0)
-    errors, learnt = fit_errors(x, error[fitted], settings, rng)
+    errors, learnt = fit_errors(x, error[fitted], settings, rng, checkpoints)
     return {
         "input.mean": input_mean,
         "input.whitening": np.diag(1 / input_scale),

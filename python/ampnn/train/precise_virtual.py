@@ -3,6 +3,8 @@
 Values here are at the default coupling. The model's outputs are in units of alpha_s / 2 pi.
 """
 
+from pathlib import Path
+
 import numpy as np
 
 from ampnn import _core
@@ -29,6 +31,7 @@ def fit_precise_virtual(
     calibration: Points,
     settings: PreciseTraining,
     rng: np.random.Generator,
+    checkpoints: Path,
 ) -> Tensors:
     legs, fitted = _core.Process(process), slice(len(training))
     points = at_scale(process, flavours, concatenate([training, calibration]))
@@ -46,11 +49,11 @@ def fit_precise_virtual(
         return sum(w * robust_loss(sums[..., k], targets[:, k]) for k, w in enumerate(weights))
 
     targets = np.hstack([(rest - mean) / scale, shares])
-    values = fit_values(x[fitted], targets[fitted], loss, 2, settings, rng)
+    values = fit_values(x[fitted], targets[fitted], loss, 2, settings, rng, checkpoints)
     replicas = mean + scale * np.einsum("rpoh,po->rph", values.predict(x), shares)
     residuals = replicas.mean(axis=0) - rest
     error, spread = np.abs(residuals[:, 0]), replicas[..., 0].std(axis=0)
-    errors, learnt = fit_errors(x[:, 0], error[fitted], settings, rng)
+    errors, learnt = fit_errors(x[:, 0], error[fitted], settings, rng, checkpoints)
     return {
         "input.mean": input_mean,
         "input.factor": input_factor,

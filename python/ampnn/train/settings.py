@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from ampnn import _core
-from ampnn.settings import Count, Index, Positive, Section
+from ampnn.settings import AnyCase, Count, Index, Positive, Section
 
 # The default layers of the `precise` method, for four, five and more legs.
 _GATED_LAYERS = [(16, 16, 16, 16), (48, 48, 48, 16), (64, 64, 64, 16)]
@@ -84,8 +84,8 @@ class MomentumTraining(PaperTraining):
 
     layers: Layers = (20, 40, 20)
     batch: Batch = 512
-    scaling: Literal["standard", "minmax"] = "standard"
-    loss: Literal["mse", "msle"] = "mse"
+    scaling: Annotated[Literal["standard", "minmax"], AnyCase] = "standard"
+    loss: Annotated[Literal["mse", "msle"], AnyCase] = "mse"
 
     @property
     def activation(self) -> str:
@@ -118,15 +118,16 @@ def _by_method(methods: Methods, subject: str) -> Callable[[object], object]:
             return data
         keys = data if isinstance(data, dict) else {}
         method = str(keys.get("method", "precise"))
-        if method not in methods:
+        if method.lower() not in methods:
             raise ValueError(
                 f"the method is '{method}', but must be one of {', '.join(methods)} for {subject}"
             )
+        method = method.lower()
         for key in keys:
             owners = [name for name, kind in methods.items() if key in kind.model_fields]
             if owners and method not in owners:
                 raise ValueError(f"'{key}' is a setting of {' and '.join(owners)}, not of {method}")
-        return methods[method].model_validate(data)
+        return methods[method].model_validate(keys | {"method": method} if keys else data)
 
     return validate
 

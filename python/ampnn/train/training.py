@@ -3,34 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from ampnn import _core
-from ampnn.dataset import Dataset, Points, concatenate
-from ampnn.files import new_file
-from ampnn.model_file import Tensors, model_metadata, write_model
+from ampnn.dataset import Dataset, concatenate
+from ampnn.files import key_of, new_file, require_not_folder, resumable
+from ampnn.model_file import model_metadata, write_model
 from ampnn.providers import load
-from ampnn.train.samples import Sample, split
-from ampnn.train.settings import AntennaTraining, PreciseTraining, Training, VirtualTraining
+from ampnn.train.samples import split
+from ampnn.train.settings import PreciseTraining, Training, VirtualTraining
+from ampnn.train.shards import Job, fit_ensemble
 from ampnn.validation import Assessment
-
-
-def _fit_precise(
-    process: str,
-    flavours: int,
-    training: Points,
-    calibration: Points,
-    settings: PreciseTraining,
-    rng: np.random.Generator,
-) -> Tensors:
-    if not _core.Process(process).is_loop_induced:
-        from ampnn.train.precise_virtual import fit_precise_virtual
-
-        return fit_precise_virtual(process, flavours, training, calibration, settings, rng)
-    from ampnn.train.precise import fit_precise
-
-    fitted, held_out = (Sample.of(process, points) for points in (training, calibration))
-    return fit_precise(process, fitted, held_out, settings, rng)
+from ampnn.workers import LOCAL, Workers
 
 
 def train(
@@ -39,34 +21,32 @@ def train(
     settings: Training | VirtualTraining,
     seed: int,
     additions: Sequence[Dataset] = (),
+    workers: Workers = LOCAL,
 ) -> dict[str, float]:
     """Write a model file, and return its accuracy on points that played no part in making it.
 
     All of `additions` is trained on: points that were picked for their errors are no fair test.
     """
+    require_not_folder(path)
     process = dataset.process
     own, held_out, test = split(dataset, seed)
     training = concatenate([own, *(more.labelled()[0] for more in additions)])
     flavours = dataset.metadata["labels"]["light_flavours"]
-    rng = np.random.default_rng([seed, 3])
-    with new_file(path) as partial:
-        if isinstance(settings, PreciseTraining):
-            settings = settings.sized_for(process, len(training))
-            tensors = _fit_precise(process, flavours, training, held_out, settings, rng)
-        else:
-            training = concatenate([training, held_out])  # each replica makes its own split
-            if isinstance(settings, AntennaTraining):
-                from ampnn.train.antenna import fit_antenna
-
-                tensors = fit_antenna(process, training, settings, rng)
-            else:
-                from ampnn.train.fks import fit_fks
-
-                settings, tensors = fit_fks(process, Sample.of(process, training), settings, rng)
+    fitted = len(training) + len(held_out)
+    if isinstance(settings, PreciseTraining):
+        settings, fitted = settings.sized_for(process, len(training)), len(training)
+    columns = (column for part in (training, held_out) for _, column in sorted(part.columns().items()))
+    checksums = (_core.checksum(column.tobytes()) for column in columns)
+    key = key_of(process, flavours, settings.model_dump_json(), seed, *checksums)
+    with resumable(path, key) as kept, new_file(path) as partial:
+        job = Job(process, flavours, settings, seed, kept)
+        tensors = fit_ensemble(job, training, held_out, workers)
+        if "partition.y_p" in tensors:  # which the fit may have chosen
+            settings = settings.model_copy(update={"y_p": tensors["partition.y_p"].item()})
         provenance = {
             "seed": seed,
             "training": settings.model_dump(),
-            "training_points": len(training),
+            "training_points": fitted,
             "dataset": {
                 key: dataset.metadata[key] for key in ("identity", "points", "origin", "labels")
             },
