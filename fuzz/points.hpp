@@ -4,8 +4,8 @@
 #include <numbers>
 #include <vector>
 
-#include "ampnn/process.hpp"
 #include "ampnn/momentum.hpp"
+#include "ampnn/process.hpp"
 
 // A physical point at 1 TeV if the legs are massless: the outgoing ones form a tilted star.
 inline std::vector<ampnn::Momentum> star(const ampnn::Process& process) {

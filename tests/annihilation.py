@@ -45,11 +45,11 @@ def reference(model):
     return Points(momenta, value=value, mu=mu, single_pole=single_pole, born=born)
 
 
-def taught_dataset(folder, teacher, count):
+def taught_dataset(folder, teacher, count, seed=5):
     """Labelled by a shipped model, with the soft poles in place of the Born."""
     model = ampnn.load(teacher)
-    momenta = events(model.process, count, seed=5)
-    mu = 1000 * 4 ** np.random.default_rng(5).uniform(-1, 1, count)
+    momenta = events(model.process, count, seed=seed)
+    mu = 1000 * 4 ** np.random.default_rng(seed).uniform(-1, 1, count)
     result = model(momenta, mu=mu)
     born = 1 / np.prod(dot(momenta[:, 4:], momenta[:, 2:3] + momenta[:, 3:4]) ** 2, axis=1)
     points = Points(momenta, value=result.value, mu=mu, single_pole=result.single_pole, born=born)

@@ -1,4 +1,4 @@
-"""Limits, and seeded damage to each kind of file: the answer is right, or an error that says why."""
+"""Limits, and seeded damage to each kind of file: the answer is right, or a clear error."""
 
 import html
 import json

@@ -87,6 +87,14 @@ def test_gosam(tmp_path, monkeypatch):
         assert_is_built_in(ampnn.exact(process, settings), process, points(1, 5), rtol)
 
 
+def test_a_rebuilt_library_is_another_provider(njet, tmp_path):
+    copy = njet.model_copy(update={"path": shutil.copy(njet.path, tmp_path)})
+    identity = ampnn.exact(diphoton(0), njet).description.identity
+    assert ampnn.exact(diphoton(0), copy).description.identity == identity
+    stand_in(tmp_path, "-O1")
+    assert ampnn.exact(diphoton(0), copy).description.identity != identity
+
+
 def test_normalisations(njet, monkeypatch):
     momenta = points(0, 5)
     monkeypatch.setenv("STAND_IN", "times 256")

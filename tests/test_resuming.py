@@ -1,6 +1,5 @@
 """Killed runs, runs that share a folder, and full disks."""
 
-
 import shutil
 import signal
 import subprocess
@@ -36,7 +35,9 @@ def finished_shards(folder):
 
 
 def living_members(group):
-    fields = (path.read_text().rpartition(")")[2].split() for path in Path("/proc").glob("[0-9]*/stat"))
+    fields = (
+        path.read_text().rpartition(")")[2].split() for path in Path("/proc").glob("[0-9]*/stat")
+    )
     return [state for state, _, own, *_ in fields if int(own) == group and state != "Z"]
 
 

@@ -237,7 +237,8 @@ int ampnn_add_process(const char* order) {
     if (!contract.first_cause.empty()) throw Error(contract.first_cause);
     const auto& subprocess = contract.subprocesses.begin()->second;
     const int last = subprocesses.empty() ? 0 : std::max(subprocesses.rbegin()->first, 0);
-    if (last == std::numeric_limits<int>::max()) throw Error("no label is left after the contract's");
+    if (last == std::numeric_limits<int>::max())
+      throw Error("no label is left after the contract's");
     const int label = last + 1;
     subprocesses.emplace(label, subprocess);
     return label;

@@ -23,10 +23,10 @@ namespace ampnn::portability {
 
 using Chars = std::to_chars_result;
 Chars shortest(char*, char*, __float128) asm("_ZSt8to_charsPcS_DF128_");
-Chars in_format(char*, char*, __float128, std::chars_format)
-    asm("_ZSt8to_charsPcS_DF128_St12chars_format");
-Chars rounded(char*, char*, __float128, std::chars_format, int)
-    asm("_ZSt8to_charsPcS_DF128_St12chars_formati");
+Chars in_format(char*, char*, __float128,
+                std::chars_format) asm("_ZSt8to_charsPcS_DF128_St12chars_format");
+Chars rounded(char*, char*, __float128, std::chars_format,
+              int) asm("_ZSt8to_charsPcS_DF128_St12chars_formati");
 
 Chars shortest(char* first, char* last, __float128 value) {
   return std::to_chars(first, last, static_cast<long double>(value));

@@ -1,5 +1,6 @@
 """A dask.distributed cluster, whose workers share this machine's files and installation."""
 
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from ampnn._core import AmpnnError
 from ampnn.progress import say
 
 try:
+    import dask
     import distributed
 except ImportError:
     raise AmpnnError("a scheduler needs Dask: install it, or ampnn's [cluster] extra") from None
@@ -32,10 +34,19 @@ def _on_worker(version: str, folder: Path, task: Callable[[], object]) -> object
     return task()
 
 
+def _wait_for_file(path: Path) -> None:
+    """A scheduler may have been started just before. Dask itself would wait for ever."""
+    timeout = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+    deadline = time.monotonic() + timeout
+    while not path.exists() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    path.stat()
+
+
 def _client(scheduler: str) -> Any:
     is_file = scheduler.lower().endswith(".json")
     if is_file:
-        Path(scheduler).stat()  # Dask would wait for it for ever
+        _wait_for_file(Path(scheduler))
     place = {"scheduler_file" if is_file else "address": scheduler}
     try:
         return distributed.Client(**place, set_as_default=False)

@@ -131,7 +131,9 @@ def new_folder(path: Path) -> Iterator[Path]:
 
 def key_of(*inputs: object) -> str:
     """Names a result by all that it depends on."""
-    return _core.checksum(" ".join(map(str, [_core.VERSION, *inputs])).encode(errors="replace"))[:10]
+    return _core.checksum(" ".join(map(str, [_core.VERSION, *inputs])).encode(errors="replace"))[
+        :10
+    ]
 
 
 @contextmanager

@@ -40,7 +40,9 @@ class Host:
                 raise AmpnnError(f"{name} is not on PATH: {advice}")
         version = self.ask("version")
         if not version.startswith(f"{self.series}."):
-            raise AmpnnError(f"{self.program} {version} is not of the {self.series} series: {advice}")
+            raise AmpnnError(
+                f"{self.program} {version} is not of the {self.series} series: {advice}"
+            )
         return version
 
     def require(self) -> str:

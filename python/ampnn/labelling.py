@@ -33,7 +33,9 @@ def _label_shard(settings: Exact, identity: str, path: Path) -> _Outcome:
         return _Outcome(len(points), int(np.isnan(points.value).sum()))
     provider = _provider(metadata["process"], settings)
     if provider.description.identity != identity:
-        raise AmpnnError(f"a worker has the provider {provider.description.identity}, not {identity}")
+        raise AmpnnError(
+            f"a worker has the provider {provider.description.identity}, not {identity}"
+        )
     if points.mu is None and not provider.core.process.is_loop_induced:
         points = replace(points, mu=energies(points.momenta))
     try:
@@ -72,7 +74,9 @@ def _label_pending(dataset: Dataset, workers: Workers, settings: Exact) -> None:
         )
     tasks = [functools.partial(_label_shard, settings, provider.identity, path) for path in pending]
     with progress_bar("label", sum(pending.values()), "points") as bar:
-        outcomes = workers.run_all(tasks, dataset.folder.absolute(), lambda done: bar.update(done.points))
+        outcomes = workers.run_all(
+            tasks, dataset.folder.absolute(), lambda done: bar.update(done.points)
+        )
     if unstable := sum(outcome.unstable for outcome in outcomes):
         say(f"{unstable} points are numerically unstable, and training will leave them out")
     if failures := [outcome.failure for outcome in outcomes if outcome.failure]:

@@ -91,5 +91,3 @@ def validated(kind: Any, data: object, source: str) -> Any:
         place = ".".join(map(str, fault["loc"]))
         cause = fault["msg"].removeprefix("Value error, ")
         raise AmpnnError(": ".join(filter(None, [source, place, cause]))) from None
-
-

@@ -85,5 +85,7 @@ def run_study(card: AnyCard, folder: Path, workers: Workers = LOCAL) -> Path:
         if isinstance(card, Card):
             write_report(report, card, trained[0] if trained else None, study.simulate(models))
         else:
-            write_lepton_report(report, card, trained, study.simulate(models) if simulates else None)
+            write_lepton_report(
+                report, card, trained, study.simulate(models) if simulates else None
+            )
     return report

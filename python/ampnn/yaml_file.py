@@ -29,7 +29,7 @@ class _Loader(yaml.SafeLoader):
         self._extents: dict[yaml.Node, tuple[int, int]] = {}
         self._deepest = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         event: Any = self.peek_event()  # type: ignore[no-untyped-call]
         values, levels = 1, 1
         is_alias = isinstance(event, yaml.AliasEvent) and event.anchor in self.anchors
@@ -42,7 +42,6 @@ class _Loader(yaml.SafeLoader):
         self._values, self._deepest = self._values + values, self._depth + levels
         self._depth += 1
         node = super().compose_node(parent, index)
-        assert node is not None
         self._depth -= 1
         self._extents[node] = self._values - values_before, self._deepest - self._depth
         self._deepest = max(self._deepest, deepest_before)
@@ -72,7 +71,9 @@ class _Loader(yaml.SafeLoader):
 
 
 for _tag in ("int", "float", "timestamp"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_scalar)
+    _Loader.add_constructor(
+        f"tag:yaml.org,2002:{_tag}", lambda loader, node: loader.construct_scalar(node)
+    )
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -7,7 +7,19 @@ import typer
 
 from ampnn import _core
 from ampnn._core import AmpnnError
-from ampnn.cli.options import (CardPath, DatasetPath, ExactChoice, Jobs, NewFolder, Scheduler, Seed, card_for, exact_settings, given, workers)
+from ampnn.cli.options import (
+    CardPath,
+    DatasetPath,
+    ExactChoice,
+    Jobs,
+    NewFolder,
+    Scheduler,
+    Seed,
+    card_for,
+    exact_settings,
+    given,
+    workers,
+)
 
 
 def run(
@@ -25,7 +37,9 @@ def run(
     settings = read_card(card)
     from ampnn.study import run_study
 
-    print(run_study(settings, output or Path("runs", card.stem), workers(jobs, scheduler, settings)))
+    print(
+        run_study(settings, output or Path("runs", card.stem), workers(jobs, scheduler, settings))
+    )
 
 
 def sample(
@@ -66,7 +80,9 @@ def sample(
         raise AmpnnError("give either a study card or --sherpa-card, and perhaps --process")
 
 
-def label(dataset: DatasetPath, exact: ExactChoice = None, jobs: Jobs = None, scheduler: Scheduler = None) -> None:
+def label(
+    dataset: DatasetPath, exact: ExactChoice = None, jobs: Jobs = None, scheduler: Scheduler = None
+) -> None:
     """Add exact values to a dataset. An interrupted run carries on where it stopped."""
     from ampnn import labelling
     from ampnn.dataset import Dataset

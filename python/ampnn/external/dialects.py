@@ -60,7 +60,10 @@ class _Request:
         return "\n".join([*lines, *self.settings.order, self.process.legs_str, ""])
 
     def identity(self, order: str) -> str:
-        return _core.checksum(f"{order} {self.process}".encode())
+        """A user's library may change with no new version, and then gives other labels."""
+        library = Path(self.settings.path or "")
+        code = library.read_bytes() if library.is_file() else b""
+        return _core.checksum(f"{order} {self.process}".encode() + code)
 
     def signed_at_start(self, name: str, library: str, lines: list[str]) -> Setup:
         order = self.order([f"Extra AnswerFile {_CONTRACT}", *lines])

@@ -25,10 +25,7 @@ def _prediction(card: LeptonCard, summary: Summary, histograms: YodaFile) -> dic
 
 
 def write_lepton_report(
-    page: Path,
-    card: LeptonCard,
-    trained: list[Trained],
-    simulation: Simulation | None
+    page: Path, card: LeptonCard, trained: list[Trained], simulation: Simulation | None
 ) -> None:
     seconds: Counter[str] = Counter()
     for each in trained:

@@ -175,14 +175,18 @@ def _key(source: Path, settings: Settings) -> str:
     return key_of(content, _core.Policy(settings.policy).name, settings.exact.model_dump_json())
 
 
-def reweight_file(source: Path, target: Path, settings: Settings, workers: Workers = LOCAL) -> Tally:
+def reweight_file(
+    source: Path, target: Path, settings: Settings, workers: Workers = LOCAL
+) -> Tally:
     """The target appears only if all goes well. The source is only read."""
     if _core.Policy(settings.policy).name == "off":
         raise AmpnnError("the policy 'off' would change nothing")
     require_new(target)
     for name in settings.models:
         load(name)
-    models = (str(Path(name).absolute()) if is_model_file(name) else name for name in settings.models)
+    models = (
+        str(Path(name).absolute()) if is_model_file(name) else name for name in settings.models
+    )
     settings = replace(settings, models=tuple(models))
     compress = target.suffix.lower() == ".gz"
     try:

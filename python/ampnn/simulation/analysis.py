@@ -16,7 +16,9 @@ def event_file(folder: Path, index: int) -> Path:
     return folder / f"events-{index}.hepmc.gz"
 
 
-def _analyse_shard(card: AnyCard, events: Path, hadronic: float | None, output: Path, log: Path) -> None:
+def _analyse_shard(
+    card: AnyCard, events: Path, hadronic: float | None, output: Path, log: Path
+) -> None:
     with scratch_for(output) as scratch:
         if output.exists():  # by a worker that was lost before it could say so
             return
@@ -32,7 +34,9 @@ def analyse_events(
     events, count = events.absolute(), len(list(events.glob("events-*.hepmc.gz")))
     parts = [folder / f"shard-{index}.yoda" for index in range(count)]
     tasks = [
-        partial(_analyse_shard, card, event_file(events, i), hadronic, part, folder / f"rivet-{i}.log")
+        partial(
+            _analyse_shard, card, event_file(events, i), hadronic, part, folder / f"rivet-{i}.log"
+        )
         for i, part in enumerate(parts)
         if not part.exists()
     ]

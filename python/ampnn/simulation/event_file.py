@@ -20,7 +20,9 @@ def _is_closed(source: Path) -> bool:
         return HepMC2.closing in file.read()
 
 
-def finish_event_file(source: Path, target: Path, events: int, exact_weights: bool) -> tuple[float, Floats]:
+def finish_event_file(
+    source: Path, target: Path, events: int, exact_weights: bool
+) -> tuple[float, Floats]:
     """Returns the number of trials, and with exact weights each event's surrogate / exact.
 
     The difference of the two becomes a weight too. YODA keeps seven digits and no covariances, so

@@ -64,7 +64,9 @@ def write_setup(card: AnyCard, models: list[str], setup: Path) -> None:
     if exact_card:
         settings = card.exact.model_dump(mode="json", exclude_defaults=True)
         (setup / exact_card).write_text(yaml.safe_dump({"exact": settings}))
-    (setup / "Run.dat").write_text(cards.run_card(card, " ".join(names) or "exact", exact_card), "utf-8")
+    (setup / "Run.dat").write_text(
+        cards.run_card(card, " ".join(names) or "exact", exact_card), "utf-8"
+    )
 
 
 def _hadronic_cross_section(card: LeptonCard, folder: Path, seed: int) -> float:

@@ -45,11 +45,15 @@ def _fit(job: Job, replicas: int, training: Points, held_out: Points, index: int
     if not isinstance(settings, PreciseTraining):
         from ampnn.train.fks import fit_fks
 
-        return fit_fks(process, Sample.of(process, concatenate([training, held_out])), settings, rng)
+        return fit_fks(
+            process, Sample.of(process, concatenate([training, held_out])), settings, rng
+        )
     if not _core.Process(process).is_loop_induced:
         from ampnn.train.precise_virtual import fit_precise_virtual
 
-        return fit_precise_virtual(process, job.flavours, training, held_out, settings, rng, job.folder)
+        return fit_precise_virtual(
+            process, job.flavours, training, held_out, settings, rng, job.folder
+        )
     from ampnn.train.precise import fit_precise
 
     samples = Sample.of(process, training), Sample.of(process, held_out)
@@ -74,7 +78,9 @@ def _joined(shards: list[Tensors]) -> Tensors:
     tensors = dict(shards[0])
     for name, tensor in tensors.items():
         if "layer." in name or (name.startswith("output.") and tensor.ndim == 2):
-            tensors[name] = np.concatenate([shard[name] for shard in shards], int("layer." not in name))
+            tensors[name] = np.concatenate(
+                [shard[name] for shard in shards], int("layer." not in name)
+            )
     return tensors
 
 

@@ -35,7 +35,9 @@ def train(
     fitted = len(training) + len(held_out)
     if isinstance(settings, PreciseTraining):
         settings, fitted = settings.sized_for(process, len(training)), len(training)
-    columns = (column for part in (training, held_out) for _, column in sorted(part.columns().items()))
+    columns = (
+        column for part in (training, held_out) for _, column in sorted(part.columns().items())
+    )
     checksums = (_core.checksum(column.tobytes()) for column in columns)
     key = key_of(process, flavours, settings.model_dump_json(), seed, *checksums)
     with resumable(path, key) as kept, new_file(path) as partial:
