@@ -18,7 +18,7 @@ from ampnn.train.settings import METHODS, VIRTUAL_METHODS
 from annihilation import taught_dataset
 from kinematics import diphoton, points
 from manual import PAGES, blocks, imitate_checkout, run_blocks, write_files
-from support import ROOT, run
+from support import ROOT, run, sherpa
 from test_n3jet import write_network
 
 
@@ -94,6 +94,11 @@ def prepare(page, folder):
             write_constant_ensemble(folder / "100k_unit_002_fks")
         case "own-process" if find_madgraph() is None:
             pytest.skip("mg5_aMC was not found")
+        case "sherpa":
+            sherpa(folder, "INTEGRATION_ERROR=0.05")
+            run("rivet", "--ignore-beams", "-a", "AMPNN_DIPHOTON", "events.hepmc", cwd=folder)
+            for name in ("first.yoda", "second.yoda"):
+                shutil.copy(folder / "Rivet.yoda", folder / name)
         case "virtuals":
             taught_dataset(folder / "points", "ee-3j", 600)
             taught_dataset(folder / "fresh", "ee-3j", 300, seed=6)
@@ -112,6 +117,7 @@ OUTCOMES = {
     "own-process": ("mine/exact.hepmc", "agree with the built-in amplitude"),
     "performance": (".", "multiply-adds"),
     "reweighting": ("exact.hepmc.gz", "pb after"),
+    "sherpa": ("all.yoda", ""),
     "tutorial": ("first-study/plots/AMPNN_DIPHOTON*/m_aa.png", "from recorded.ampnn"),
     "virtuals": ("report.html", "antenna.ampnn: "),
 }

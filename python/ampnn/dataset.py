@@ -120,9 +120,8 @@ def _read_metadata(file: pq.ParquetFile, path: Path) -> dict[str, Any]:
 def _read_points(file: pq.ParquetFile, metadata: dict[str, Any]) -> Points:
     """The footer's sizes are checked first, since a few bytes can unpack to gigabytes."""
     size = min(SHARD_POINTS, metadata["points"] - SHARD_POINTS * metadata["shard"])
-    groups = map(file.metadata.row_group, range(file.num_row_groups))
-    chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
-    unpacked = sum(max(8 * chunk.num_values, chunk.total_uncompressed_size) for chunk in chunks)
+    # Not by column, where pyarrow aborts the process on a damaged footer.
+    unpacked = sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
     _require(file.metadata.num_rows == size > 0 and unpacked <= _MAX_SHARD_BYTES)
     try:
         legs = _core.Process(metadata["process"]).legs

@@ -13,6 +13,7 @@ MAX_BYTES = 1 << 20
 MAX_NESTING = 16
 MAX_VALUES = 10_000
 MAX_VALUE_LENGTH = 4096
+_TAGS = "tag:yaml.org,2002:"
 
 
 def _fault(problem: str, mark: Any) -> yaml.MarkedYAMLError:
@@ -71,9 +72,7 @@ class _Loader(yaml.SafeLoader):
 
 
 for _tag in ("int", "float", "timestamp"):
-    _Loader.add_constructor(
-        f"tag:yaml.org,2002:{_tag}", lambda loader, node: loader.construct_scalar(node)
-    )
+    _Loader.add_constructor(_TAGS + _tag, _Loader.yaml_constructors[_TAGS + "str"])
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
