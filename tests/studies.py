@@ -20,7 +20,7 @@ generation: {events: 600, integration_error: 0.02}
 
 def results(folder):
     """All of a study that does not hold a time."""
-    patterns = ["points-*/*.parquet", "*.ampnn", "events-*/*.hepmc.gz", "histograms.yoda"]
+    patterns = ["points-*/shard-*.parquet", "*.ampnn", "events-*/*.hepmc.gz", "histograms.yoda"]
     files = [path for pattern in patterns for path in folder.glob(pattern)]
     assert len(files) == 6 + 2 + 2 + 1
     summary = read_results(next(folder.glob("events-*")))[0]

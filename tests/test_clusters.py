@@ -43,7 +43,7 @@ def test_a_study_survives_killed_workers(study, cluster, tmp_path):
         labelling = kill_a_busy_worker(cluster)
         wait_for(lambda: any(tmp_path.rglob("events.hepmc")), program)
         generating = kill_a_busy_worker(cluster)
-        assert program.wait() == 0, (tmp_path / "output").read_text()
+        assert program.wait() == 0, (tmp_path / "output").read_text("utf-8")
     assert labelling != generating
     assert tasks_done(cluster) == 6 + 1 + 1 + 2 + 2  # label, train, integrate, generate, analyse
     assert results(tmp_path / "out") == results(study)

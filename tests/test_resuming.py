@@ -1,5 +1,6 @@
 """Killed runs, runs that share a folder, and full disks."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -22,7 +23,7 @@ from support import run, sherpa
 
 
 def labelled_shards(folder):
-    shards = folder.glob("points-*/*.parquet")
+    shards = folder.glob("points-*/shard-*.parquet")
     return [path for path in shards if read_shard(path)[0].value is not None]
 
 
@@ -144,10 +145,13 @@ def test_two_runs_in_one_folder_take_turns(study, tmp_path):
         wait_for(lambda: any(out.glob(".partial-events-*")), first)
         first.send_signal(signal.SIGSTOP)
         with running(*command, cwd=tmp_path, log="second") as second:
-            wait_for(lambda: "waiting for another run" in (tmp_path / "second").read_text(), second)
+            wait_for(
+                lambda: "waiting for another run" in (tmp_path / "second").read_text("utf-8"),
+                second,
+            )
             first.send_signal(signal.SIGCONT)
             assert (first.wait(), second.wait()) == (0, 0)
-    assert f"reusing {out}/events-" in (tmp_path / "second").read_text()
+    assert f"reusing {out}/events-" in (tmp_path / "second").read_text("utf-8")
     assert results(out) == results(study)
 
 
@@ -184,8 +188,10 @@ def test_a_full_disk(study, tmp_path):
         pytest.skip("this system allows no private mounts")
     without_events(study, tmp_path / "out")
     run(*private, "bash", "-c", FULL_DISK, cwd=tmp_path, FREE="0 300 900 2500")
-    logs = [path.read_text() for path in tmp_path.glob("log-*")]
+    logs = [path.read_text("utf-8") for path in tmp_path.glob("log-*")]
     assert len(logs) == 4
     for log in logs:
-        assert log.splitlines()[-1].startswith("ampnn: the disk or the quota is full at 'out")
+        assert re.match(
+            r"ampnn: the disk or the quota is full at '(.*/)?out'", log.splitlines()[-1]
+        )
     assert results(tmp_path / "finished") == results(study)

@@ -144,7 +144,7 @@ def test_termination_stops_sherpa_and_keeps_only_what_is_finished(tmp_path):
         wait_for(lambda: any(tmp_path.rglob("events.hepmc")), program)
         program.send_signal(signal.SIGTERM)
         assert program.wait(timeout=60) == 130
-    assert "for the same command to carry on" in (tmp_path / "output").read_text()
+    assert "for the same command to carry on" in (tmp_path / "output").read_text("utf-8")
     assert not (tmp_path / "events").exists()
     assert not list(tmp_path.rglob("*.hepmc*"))
     assert list(tmp_path.glob(".*/kept-*/integration/sherpa/Results.db"))

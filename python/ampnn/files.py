@@ -12,6 +12,7 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import IO
 
@@ -19,9 +20,16 @@ from ampnn import _core
 from ampnn._core import AmpnnError
 from ampnn.progress import say
 
+_HIDDEN = ".partial-"
+
 
 def _hidden(path: Path) -> Path:
-    return path.parent / f".partial-{path.name}"
+    return path.parent / f"{_HIDDEN}{path.name}"
+
+
+def _visible(path: Path) -> Path:
+    """The nearest folder above `path` that its user knows."""
+    return Path(*takewhile(lambda part: not part.startswith(_HIDDEN), path.parent.parts))
 
 
 def _of_shards(path: Path) -> Path:
@@ -38,7 +46,7 @@ def _acquire(lock: Path, output: Path) -> IO[str]:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                say(f"waiting for another run that is at work in '{output.parent}'")
+                say(f"waiting for another run that is at work in '{_visible(output)}'")
                 fcntl.flock(file, fcntl.LOCK_EX)
             if os.path.samestat(os.fstat(file.fileno()), lock.stat()):
                 stack.pop_all()
@@ -64,10 +72,11 @@ def claimed(path: Path) -> Iterator[Path]:
                 _remove(folder, "scratch-*")
                 (folder / "lock").unlink(missing_ok=True)
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        # By its text, since shutil.copytree drops the number.
+        if not any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT)):
             raise
         raise AmpnnError(
-            f"the disk or the quota is full at '{path.parent}'. Finished results are intact: free "
+            f"the disk or the quota is full at '{_visible(path)}'. Finished results are intact: free "
             "some space, and run the same command again"
         ) from None
     finally:
@@ -109,6 +118,14 @@ def require_space(folder: Path) -> None:
         probe.write(os.urandom(1 << 16))
         probe.flush()
         os.fsync(probe.fileno())
+
+
+def require_ending(path: Path, ending: bytes) -> None:
+    """Near the end of another program's output. Space may have come free since it ran out."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - len(ending) - 24, 0))
+        if ending not in file.read():
+            raise AmpnnError(f"'{path.name}' was cut short: the disk or the quota may be full")
 
 
 @contextmanager

@@ -7,17 +7,12 @@ import numpy as np
 
 from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
+from ampnn.files import require_ending
 from ampnn.histograms import DIFFERENCE_WEIGHT, EXACT_WEIGHT, SURROGATE_WEIGHT
 from ampnn.reweighting.formats import HepMC2
 
 # An E line's weights start here, after their count, since Sherpa writes no random states.
 _FIRST_WEIGHT = 13
-
-
-def _is_closed(source: Path) -> bool:
-    with source.open("rb") as file:
-        file.seek(max(source.stat().st_size - 100, 0))
-        return HepMC2.closing in file.read()
 
 
 def finish_event_file(
@@ -29,8 +24,7 @@ def finish_event_file(
     only its own histograms can give the ratio's precise value and its paired error.
     """
     # Sherpa's status shows neither a failed write nor that a signal made it stop early.
-    if not _is_closed(source):
-        raise AmpnnError("Sherpa's event file was cut short: the disk or the quota may be full")
+    require_ending(source, HepMC2.closing)
     trials, ratios = 0.0, []
     count, number = 0, ""  # an NLO event's subevents share a number
     with (

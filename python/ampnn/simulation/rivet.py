@@ -5,10 +5,12 @@ from pathlib import Path
 
 from ampnn._core import AmpnnError
 from ampnn.card import AnyCard, LeptonCard
+from ampnn.files import require_ending
 from ampnn.simulation.programs import run_program
 
 # Sherpa's bookkeeping, which Rivet would take for variations.
 _NOT_VARIATIONS = "MEWeight,WeightNormalisation,NTrials"
+_LAST_LINE = b"\nEND YODA_"
 
 
 def _own_analysis(card: AnyCard) -> str:
@@ -61,6 +63,7 @@ def analyse(
         events.name,
     ]
     run_program(command, events.parent, log)
+    require_ending(histograms, _LAST_LINE)
 
 
 def merge(parts: list[Path], histograms: Path, log: Path) -> None:
@@ -68,3 +71,4 @@ def merge(parts: list[Path], histograms: Path, log: Path) -> None:
     names = [part.name for part in parts]
     command = ["rivet-merge", "--equiv", "--ignore-beams", "-o", histograms.name, *names]
     run_program(command, histograms.parent, log)
+    require_ending(histograms, _LAST_LINE)
