@@ -76,8 +76,8 @@ def claimed(path: Path) -> Iterator[Path]:
         if not any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT)):
             raise
         raise AmpnnError(
-            f"the disk or the quota is full at '{_visible(path)}'. Finished results are intact: free "
-            "some space, and run the same command again"
+            f"the disk or the quota is full at '{_visible(path)}'. Finished results are intact: "
+            "free some space, and run the same command again"
         ) from None
     finally:
         with suppress(OSError):
@@ -120,12 +120,13 @@ def require_space(folder: Path) -> None:
         os.fsync(probe.fileno())
 
 
-def require_ending(path: Path, ending: bytes) -> None:
-    """Near the end of another program's output. Space may have come free since it ran out."""
+def require_last_line(path: Path, start: bytes) -> None:
+    """Of another program's output. Space may have come free since that ran out of it."""
     with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - len(ending) - 24, 0))
-        if ending not in file.read():
-            raise AmpnnError(f"'{path.name}' was cut short: the disk or the quota may be full")
+        file.seek(max(path.stat().st_size - 200, 0))
+        last = file.read().rstrip().rpartition(b"\n")[2]
+    if not last.startswith(start):
+        raise AmpnnError(f"'{path.name}' was cut short: the disk or the quota may be full")
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import numpy as np
 
 from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
-from ampnn.files import require_ending
+from ampnn.files import require_last_line
 from ampnn.histograms import DIFFERENCE_WEIGHT, EXACT_WEIGHT, SURROGATE_WEIGHT
 from ampnn.reweighting.formats import HepMC2
 
@@ -24,7 +24,7 @@ def finish_event_file(
     only its own histograms can give the ratio's precise value and its paired error.
     """
     # Sherpa's status shows neither a failed write nor that a signal made it stop early.
-    require_ending(source, HepMC2.closing)
+    require_last_line(source, HepMC2.closing)
     trials, ratios = 0.0, []
     count, number = 0, ""  # an NLO event's subevents share a number
     with (

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from ampnn._core import AmpnnError
 from ampnn.card import AnyCard, LeptonCard
-from ampnn.files import require_ending
+from ampnn.files import require_last_line
 from ampnn.simulation.programs import run_program
 
 # Sherpa's bookkeeping, which Rivet would take for variations.
 _NOT_VARIATIONS = "MEWeight,WeightNormalisation,NTrials"
-_LAST_LINE = b"\nEND YODA_"
+_LAST_LINE = b"END YODA_"
 
 
 def _own_analysis(card: AnyCard) -> str:
@@ -63,7 +63,7 @@ def analyse(
         events.name,
     ]
     run_program(command, events.parent, log)
-    require_ending(histograms, _LAST_LINE)
+    require_last_line(histograms, _LAST_LINE)
 
 
 def merge(parts: list[Path], histograms: Path, log: Path) -> None:
@@ -71,4 +71,4 @@ def merge(parts: list[Path], histograms: Path, log: Path) -> None:
     names = [part.name for part in parts]
     command = ["rivet-merge", "--equiv", "--ignore-beams", "-o", histograms.name, *names]
     run_program(command, histograms.parent, log)
-    require_ending(histograms, _LAST_LINE)
+    require_last_line(histograms, _LAST_LINE)
