@@ -36,12 +36,17 @@ def test_card_as_people_type_it(tmp_path):
         ("collider: {energy: 13.6 TeV, scale: 0.0912tev}", "collider: {scale: 91.2}"),
         ("cuts: {jet_pt: 25 GeV, photon_pt: 2e4 MeV}", "cuts: {jet_pt: 25, photon_pt: 20}"),
         ("training: {method: FKS, loss: MSLE}", "training: {method: fks, loss: msle}"),
+        ("model: Diphoton-1J", "model: diphoton-1j"),
         ("cuts: {jet_pt: &pt 35, photon_pt: *pt}", "cuts: {jet_pt: 35, photon_pt: 35}"),
     ],
 )
 def test_numbers_and_names_as_people_type_them(typed, clean, tmp_path):
     typed, clean = (card_from(PROCESS + text, tmp_path) for text in (typed, clean))
     assert typed.model_dump_json() == clean.model_dump_json()
+
+
+def test_a_pasted_process(tmp_path):
+    assert card_from('process: "g\\xa0g\\u2009-> a a g"', tmp_path) == card_from(PROCESS, tmp_path)
 
 
 def test_model_path_is_taken_from_the_cards_folder(tmp_path):

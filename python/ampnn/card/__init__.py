@@ -21,9 +21,13 @@ def read_card(path: Path) -> AnyCard:
     """Paths in the card are taken from the card's own folder."""
 
     def anchored(name: str) -> str:
-        return str(from_folder(path.parent, name)) if is_model_file(name) else name
+        file = from_folder(path.parent, name)
+        is_mere_case = not is_model_file(name.lower()) and not file.exists()
+        return str(file) if is_model_file(name) and not is_mere_case else name.lower()
 
     data = read_yaml(path)
+    if isinstance(data.get("process"), str):  # pasted text may have spaces of other kinds
+        data["process"] = " ".join(data["process"].split())
     try:
         kind = LeptonCard if has_lepton_beams(str(data.get("process"))) else Card
     except ValueError as fault:
