@@ -39,7 +39,8 @@ def assert_engines_agree(path):
     is_logarithmic = eigen.metadata["method"] == "precise" and ours.single_pole is None
     size = np.abs(ours.value) if is_logarithmic else np.abs(ours.value).max()
     assert np.max(np.abs(theirs.value - ours.value) / size) < 2e-5
-    assert np.max(np.abs(theirs.error - ours.error) / size) < 2e-5
+    # The error is a multiple of the replicas' spread, and so of their rounding.
+    assert np.max(np.abs(theirs.error - ours.error) / size) < 1e-4
     assert_array_equal(theirs.in_domain, ours.in_domain)
     assert_allclose(other(momenta[3], mu=700.0).value, theirs.value[3], rtol=1e-4)
     if ours.single_pole is not None:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ampnn import _core
-from ampnn._core import AmpnnError
 from ampnn.arrays import Floats
 from ampnn.fks_model import Network, fks_tensors
 from ampnn.model_file import Tensors
@@ -11,10 +10,6 @@ from ampnn.train.backend import Tensor, ops
 from ampnn.train.early_stopping import Callbacks, Objective, fit_until_stopped
 from ampnn.train.samples import Sample
 from ampnn.train.settings import FksTraining, MomentumTraining, NaiveTraining
-
-# The middle of the paper's range, 2 to 8%.
-_DIVERGENT_SHARE = 0.05
-_MIN_REGION_POINTS = 5
 
 
 def _scaling(values: Floats, kind: str) -> tuple[Floats, Floats]:
@@ -74,17 +69,11 @@ def fit_fks(
         return fks_tensors(networks, None, process, momenta)
 
     legs = _core.Process(process)
-    y = _core.smallest_y(legs, momenta)
-    y_p = settings.y_p or float(f"{np.quantile(y, _DIVERGENT_SHARE):.3g}")
-    divergent = y < y_p
-    if min(divergent.sum(), (~divergent).sum()) < _MIN_REGION_POINTS:
-        raise AmpnnError(
-            f"y_p = {y_p:g} makes {divergent.sum()} of {len(y)} points divergent, and each region "
-            f"needs {_MIN_REGION_POINTS}; leave y_p out to have it chosen"
-        )
+    assert settings.y_p is not None
+    divergent = _core.smallest_y(legs, momenta) < settings.y_p
     shares = value[divergent, None] * _core.fks_weights(legs, momenta[divergent])
     networks = [
         *_fit_region("train", momenta[~divergent], value[~divergent, None], settings, rng),
         *_fit_region("pairs", momenta[divergent], shares, settings, rng),
     ]
-    return fks_tensors(networks, y_p, process, momenta)
+    return fks_tensors(networks, settings.y_p, process, momenta)

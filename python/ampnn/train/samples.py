@@ -13,6 +13,9 @@ from ampnn.providers import coupling_factor
 
 MIN_POINTS = 200
 _MAX_HELD_OUT = 5000
+# The middle of the paper's range, 2 to 8%.
+_DIVERGENT_SHARE = 0.05
+_MIN_REGION_POINTS = 5
 
 
 @dataclass(frozen=True)
@@ -57,3 +60,16 @@ def split(dataset: Dataset, seed: int) -> tuple[Points, Points, Points]:
     held_out = min(len(rows) // 20, _MAX_HELD_OUT)
     calibration, test, training = np.split(rows, [held_out, 2 * held_out])
     return points[training], points[calibration], points[test]
+
+
+def partition_cut(process: str, momenta: Floats, stated: float | None) -> float:
+    """The y_p of `fks`, which must leave points for the networks on both of its sides."""
+    y = _core.smallest_y(_core.Process(process), momenta)
+    y_p = stated or float(f"{np.quantile(y, _DIVERGENT_SHARE):.3g}")
+    divergent = np.sum(y < y_p)
+    if min(divergent, len(y) - divergent) < _MIN_REGION_POINTS:
+        raise AmpnnError(
+            f"y_p = {y_p:g} makes {divergent} of {len(y)} points divergent, and each region "
+            f"needs {_MIN_REGION_POINTS}; leave y_p out to have it chosen"
+        )
+    return y_p

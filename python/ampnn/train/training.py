@@ -8,8 +8,8 @@ from ampnn.dataset import Dataset, concatenate
 from ampnn.files import key_of, new_file, require_not_folder, resumable
 from ampnn.model_file import model_metadata, write_model
 from ampnn.providers import load
-from ampnn.train.samples import split
-from ampnn.train.settings import PreciseTraining, Training, VirtualTraining
+from ampnn.train.samples import partition_cut, split
+from ampnn.train.settings import FksTraining, PreciseTraining, Training, VirtualTraining
 from ampnn.train.shards import Job, fit_ensemble
 from ampnn.validation import Assessment
 from ampnn.workers import LOCAL, Workers
@@ -35,6 +35,9 @@ def train(
     fitted = len(training) + len(held_out)
     if isinstance(settings, PreciseTraining):
         settings, fitted = settings.sized_for(process, len(training)), len(training)
+    elif isinstance(settings, FksTraining):
+        y_p = partition_cut(process, concatenate([training, held_out]).momenta, settings.y_p)
+        settings = settings.model_copy(update={"y_p": y_p})
     columns = (
         column for part in (training, held_out) for _, column in sorted(part.columns().items())
     )
@@ -43,8 +46,6 @@ def train(
     with resumable(path, key) as kept, new_file(path) as partial:
         job = Job(process, flavours, settings, seed, kept)
         tensors = fit_ensemble(job, training, held_out, workers)
-        if "partition.y_p" in tensors:  # which the fit may have chosen
-            settings = settings.model_copy(update={"y_p": tensors["partition.y_p"].item()})
         provenance = {
             "seed": seed,
             "training": settings.model_dump(),
