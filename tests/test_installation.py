@@ -136,7 +136,9 @@ def test_every_route(tmp_path):
     assert shell("ampnn doctor", elsewhere, *search).count("run `ampnn build`") == 2
     shell(BUILD, elsewhere, *search)
     assert not {"Sherpa", "Rivet"} & missing_parts(shell("ampnn doctor", elsewhere, *search))
-    analyse = "rivet --ignore-beams -a AMPNN_DIPHOTON events.hepmc"
+    analyse = (
+        f"{sys.executable} {shutil.which('rivet')} --ignore-beams -a AMPNN_DIPHOTON events.hepmc"
+    )
     shell(f"{SET_PATHS}Sherpa -f git/Run.dat.example\n{analyse}", elsewhere, *search)
     assert "/AMPNN_DIPHOTON/m_aa" in (elsewhere / "Rivet.yoda").read_text()
     write_files(PAGE, elsewhere)
