@@ -92,3 +92,18 @@ def test_an_absent_scheduler(study, tmp_path, monkeypatch):
         assert "cannot reach" in command(f"--scheduler=127.0.0.1:{deaf.getsockname()[1]}")
     assert "'gone.json': No such file" in command("--scheduler=gone.json")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_lost_scheduler(study, tmp_path):
+    command = ["train", next(study.glob("points-*")), "-o", "model", "--scheduler"]
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=0, **loopback) as empty,
+        running(*command, empty.scheduler_address, cwd=tmp_path) as program,
+    ):
+        wait_for(lambda: empty.scheduler.tasks, program)
+        empty.close()
+        assert program.wait(timeout=120) == 1
+    waiting, lost = (tmp_path / "output").read_text("utf-8").splitlines()
+    assert waiting.startswith("waiting for workers")
+    assert lost.startswith("ampnn: lost the scheduler")

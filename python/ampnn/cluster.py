@@ -1,5 +1,6 @@
 """A dask.distributed cluster, whose workers share this machine's files and installation."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
@@ -59,7 +60,8 @@ def connect(
     scheduler: str, folder: Path
 ) -> Iterator[tuple[Callable[[Callable[[], object]], Future[Any]], Callable[[], int]]]:
     """Yield what submits a task, and what counts the workers' threads."""
-    with _client(scheduler) as client:
+    # Dask would log tracebacks of the faults that are named below.
+    with distributed.utils.silence_logging_cmgr(logging.CRITICAL), _client(scheduler) as client:
         executor = client.get_executor(pure=False, retries=_RETRIES)
 
         def submit(task: Callable[[], object]) -> Any:
