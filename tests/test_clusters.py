@@ -16,12 +16,12 @@ from kinematics import points
 from studies import SMALL_STUDY, results, running, wait_for
 from support import read_model, refusal, run, sherpa
 
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+
 
 @pytest.fixture(scope="module")
 def cluster():
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    ) as workers:
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as workers:
         yield workers
 
 
@@ -96,9 +96,8 @@ def test_an_absent_scheduler(study, tmp_path, monkeypatch):
 
 def test_a_lost_scheduler(study, tmp_path):
     command = ["train", next(study.glob("points-*")), "-o", "model", "--scheduler"]
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
-        distributed.LocalCluster(n_workers=0, **loopback) as empty,
+        distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty,
         running(*command, empty.scheduler_address, cwd=tmp_path) as program,
     ):
         wait_for(lambda: empty.scheduler.tasks, program)

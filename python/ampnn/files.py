@@ -149,9 +149,8 @@ def new_folder(path: Path) -> Iterator[Path]:
 
 def key_of(*inputs: object) -> str:
     """Names a result by all that it depends on."""
-    return _core.checksum(" ".join(map(str, [_core.VERSION, *inputs])).encode(errors="replace"))[
-        :10
-    ]
+    text = " ".join(map(str, [_core.VERSION, *inputs]))
+    return _core.checksum(text.encode(errors="replace"))[:10]
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Building the Sherpa plugin and the Rivet analyses again, for a user's own installations."""
 
-import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -10,6 +9,7 @@ from ampnn._core import AmpnnError
 from ampnn.files import claimed
 from ampnn.progress import say
 from ampnn.simulation.programs import run_program
+from ampnn.workers import available_cores
 
 
 def build_plugins() -> list[Path]:
@@ -28,7 +28,7 @@ def build_plugins() -> list[Path]:
     source, core = installation.SOURCE_FOLDER, installation.CMAKE_FOLDER
     steps = [
         ["-S", source, "-B", ".", f"-Dampnn_DIR={core}", "-DCMAKE_BUILD_TYPE=Release"],
-        ["--build", ".", "--parallel", len(os.sched_getaffinity(0))],
+        ["--build", ".", "--parallel", available_cores()],
         ["--install", ".", "--prefix", installation.ROOT],
     ]
     # The claim fails at once where the package cannot be written to.

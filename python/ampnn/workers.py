@@ -50,6 +50,11 @@ class Pool:
                 future.cancel()
 
 
+def available_cores() -> int:
+    """Those that a batch system leaves to this process."""
+    return len(os.sched_getaffinity(0))
+
+
 def _end_with_parent() -> None:
     """A pool's processes would otherwise outlive a parent that was killed."""
 
@@ -79,7 +84,7 @@ class Workers:
     """Where shards run. A task takes absolute paths, and may be started more than once."""
 
     jobs: int | None = None
-    """Of this machine's cores; by default all that a batch system leaves to this process."""
+    """Of this machine's cores; by default all that are available."""
     scheduler: str | None = None
     """The address or the file of a dask.distributed scheduler."""
 
@@ -92,7 +97,7 @@ class Workers:
             with connect(self.scheduler, folder) as (submit, threads):
                 yield Pool(submit, threads)
             return
-        size = self.jobs or len(os.sched_getaffinity(0))
+        size = self.jobs or available_cores()
         try:
             with _local_executor(size, isolation) as executor:
                 yield Pool(executor.submit, lambda: size)

@@ -22,8 +22,9 @@ def read_card(path: Path) -> AnyCard:
 
     def anchored(name: str) -> str:
         file = from_folder(path.parent, name)
-        is_mere_case = not is_model_file(name.lower()) and not file.exists()
-        return str(file) if is_model_file(name) and not is_mere_case else name.lower()
+        if not file.exists() and not is_model_file(name.lower()):
+            return name.lower()
+        return str(file) if is_model_file(name) else name
 
     data = read_yaml(path)
     if isinstance(data.get("process"), str):  # pasted text may have spaces of other kinds
@@ -37,7 +38,7 @@ def read_card(path: Path) -> AnyCard:
     card: AnyCard = validated(kind, data, str(path))
     paths: dict[str, object] = {"exact": card.exact.anchored(path.parent)}
     if card.scheduler is not None and card.scheduler.lower().endswith(".json"):
-        paths["scheduler"] = anchored(card.scheduler)
+        paths["scheduler"] = str(from_folder(path.parent, card.scheduler))
     if isinstance(card, LeptonCard):
         paths["model"] = tuple(map(anchored, card.model))
     elif card.model is not None:
